@@ -1,0 +1,25 @@
+// The error that means "the user's input is wrong", and help for wording it.
+#pragma once
+
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace equipde {
+
+/// Its message is one line that says where, what, and what to do.
+class InputError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+
+  /// `where` is a file, a file and line ("plate.toml:14"), or an option.
+  InputError(std::string_view where, std::string_view what)
+      : std::runtime_error(std::string(where) + ": " + std::string(what)) {}
+};
+
+/// `unknown <kind> "<name>"; did you mean "<nearest of valid>"?`
+[[nodiscard]] std::string unknown_name(std::string_view kind, std::string_view name,
+                                       std::span<const std::string> valid);
+
+}  // namespace equipde

@@ -1,0 +1,43 @@
+#include "kernels/program.hpp"
+
+#include <algorithm>
+
+namespace equipde {
+
+std::vector<Operand> operands(const Program& program, const Instruction& instruction) {
+  if (const auto* pointwise = std::get_if<Pointwise>(&instruction)) {
+    return {{pointwise->a, 0}, {pointwise->b, 0}};
+  }
+  std::vector<Operand> read;
+  if (const auto* combine = std::get_if<Combine>(&instruction)) {
+    if (combine->base) read.push_back({*combine->base, 0});
+    if (const auto& derivative = combine->derivative) {
+      read.push_back({derivative->source, program.stencils[derivative->stencil].radius()});
+    }
+    for (const auto& term : combine->terms) read.push_back({term.value, 0});
+  }
+  return read;
+}
+
+std::vector<int> margins(const Program& program) {
+  std::vector<int> margin(program.code.size(), -1);
+  for (const auto& output : program.outputs) {
+    if (output) margin[*output] = 0;
+  }
+  for (const ValueId value : program.watched) margin[value] = 0;
+  for (auto value = std::ssize(program.code) - 1; value >= 0; --value) {
+    if (margin[value] < 0) continue;
+    for (const Operand& operand : operands(program, program.code[value])) {
+      margin[operand.value] = std::max(margin[operand.value], margin[value] + operand.radius);
+    }
+  }
+  return margin;
+}
+
+int reach(const Program& program) {
+  int largest = 0;
+  for (const int margin : margins(program)) largest = std::max(largest, margin);
+  return largest;
+}
+
+}  // namespace equipde

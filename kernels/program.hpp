@@ -1,0 +1,94 @@
+// The row program: one time level of one equation, as straight-line code that every device runs.
+#pragma once
+
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "kernels/grid.hpp"
+#include "kernels/pointwise.hpp"
+#include "kernels/stencil.hpp"
+
+namespace equipde {
+
+/// The result of the instruction at this index. Instructions refer to earlier ones only.
+using ValueId = int;
+/// An index into a level's scalars.
+using ScalarId = int;
+
+/// What a slot held before this level.
+struct Input {
+  int slot;
+};
+
+/// One of the level's scalars, the same in every cell.
+struct Uniform {
+  ScalarId scalar;
+};
+
+/// `Grid::centre`, rounded to the working precision.
+struct Coordinate {
+  Axis axis;
+};
+
+/// For a unary operation b == a.
+struct Pointwise {
+  Op op;
+  ValueId a;
+  ValueId b;
+};
+
+/// base + (weight · stencil(source) + Σ terms), so that a whole heat step or Chebyshev stage is one
+/// instruction.
+struct Combine {
+  static constexpr int max_terms = 3;
+
+  struct Derivative {
+    int stencil;  ///< Index into `Program::stencils`.
+    ValueId source;
+    ScalarId weight;
+  };
+
+  /// weight · value, or weight · (value - base), which keeps a uniform field exactly uniform.
+  struct Term {
+    ValueId value;
+    ScalarId weight;
+    bool from_base = false;
+  };
+
+  std::optional<ValueId> base;
+  std::optional<Derivative> derivative;
+  std::vector<Term> terms;
+};
+
+using Instruction = std::variant<Input, Uniform, Coordinate, Pointwise, Combine>;
+
+/// Maps the planes in a list of slots to the next such list.
+///
+/// Slot f holds unknown f, and only those slots have ghost cells, so only they may feed a stencil. A value
+/// that feeds a stencil and is not an input is computed past the walls too, from the ghosts.
+struct Program {
+  std::vector<Instruction> code;
+  std::vector<Stencil> stencils;
+  /// What each slot holds afterwards. An `Input` is handed on without a copy; none empties the slot.
+  std::vector<std::optional<ValueId>> outputs;
+  /// Values whose extents over the grid are reported.
+  std::vector<ValueId> watched;
+};
+
+/// A value that an instruction reads, up to `radius` cells away.
+struct Operand {
+  ValueId value;
+  int radius;
+};
+
+[[nodiscard]] std::vector<Operand> operands(const Program& program, const Instruction& instruction);
+
+/// For each value, how many cells beyond a region it is needed to give the outputs and watched values on that
+/// region; -1 if it is not needed.
+[[nodiscard]] std::vector<int> margins(const Program& program);
+
+/// The largest margin: how far information travels in one level.
+[[nodiscard]] int reach(const Program& program);
+
+}  // namespace equipde

@@ -1,0 +1,65 @@
+// A case being solved: its state on a device, advanced to given times.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <stdexcept>
+
+#include "data/field.hpp"
+#include "solver/case.hpp"
+#include "solver/device.hpp"
+#include "solver/operator.hpp"
+
+namespace equipde {
+
+/// The solution stopped being finite, or needs ever smaller steps. The message names the field and the time.
+class Diverged : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+struct Statistics {
+  std::int64_t steps = 0;
+  std::int64_t rejected_steps = 0;
+  std::int64_t monotone_steps = 0;  ///< Steps taken with the 3x3 operator to stay within the data's range.
+  std::int64_t operator_applications = 0;  ///< Evaluations of the right-hand side on the whole grid.
+  double stepping_seconds = 0;             ///< Without set-up and output.
+};
+
+struct ErrorNorms {
+  double max = 0;
+  double rms = 0;
+  double relative_l2 = 0;
+};
+
+class Simulation {
+ public:
+  /// Checks the whole case and sets the initial state. Throws InputError.
+  explicit Simulation(const Case& problem, Device device = Device::automatic);
+  ~Simulation();
+
+  /// Lands exactly on `time`, reporting the times passed on the way. Throws Diverged.
+  void advance_to(double time, const std::function<void(double)>& on_progress = {});
+
+  [[nodiscard]] double time() const;
+  [[nodiscard]] Device device() const;
+  [[nodiscard]] const Operator& used_operator() const;
+  [[nodiscard]] const Statistics& statistics() const;
+
+  /// Whole rows of an unknown, so that saving a frame needs no copy of the field.
+  void read_rows(int unknown, int first_row, std::span<double> values) const;
+  [[nodiscard]] Field field(int unknown) const;
+
+  /// The case's `exact` at the present time, and the distance from it; none if it has none.
+  [[nodiscard]] std::optional<Field> exact(int unknown) const;
+  [[nodiscard]] std::optional<ErrorNorms> error(int unknown) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace equipde
