@@ -10,11 +10,13 @@ include(cmake/cuda.cmake)
 
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 add_subdirectory(kernels)
 add_subdirectory(data)
 add_subdirectory(solver)
+add_subdirectory(cli)
 
 if(EQUIPDE_TESTS)
   enable_testing()

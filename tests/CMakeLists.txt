@@ -12,4 +12,5 @@ function(equipde_add_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES)
 endfunction()
 
+add_subdirectory(cli)
 add_subdirectory(kernels)

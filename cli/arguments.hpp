@@ -1,0 +1,59 @@
+// The command line, parsed into one plain struct per command.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "solver/device.hpp"
+
+namespace equipde::cli {
+
+struct SharedArguments {
+  Device device = Device::automatic;
+  int threads = 0;  ///< Zero leaves the choice to OpenMP.
+  bool overwrite = false;
+  bool json = false;
+  std::filesystem::path output;
+};
+
+struct TrainArguments : SharedArguments {
+  std::string model = "compact";
+  int radius = 4;
+  std::int64_t seed = 0;
+};
+
+struct InspectArguments : SharedArguments {
+  std::string operator_name;
+};
+
+struct InvariantsArguments : SharedArguments {
+  std::string field;
+  double spacing = 0;
+  std::string operator_name = "learned";
+  bool periodic = false;
+  Precision precision = Precision::f64;
+};
+
+struct SolveArguments : SharedArguments {
+  std::filesystem::path case_file;
+  std::vector<std::string> overrides;
+};
+
+struct CompareArguments : SharedArguments {
+  std::filesystem::path case_file;
+  std::vector<std::string> overrides;
+  std::vector<std::string> operators{"learned", "learned-3x3", "fd2", "iso2", "fd4", "fd8"};
+};
+
+using Arguments =
+    std::variant<TrainArguments, InspectArguments, InvariantsArguments, SolveArguments, CompareArguments>;
+
+/// None if help or the version was asked for, which is then printed. Throws InputError.
+[[nodiscard]] std::optional<Arguments> parse_arguments(std::span<const char* const> words);
+
+}  // namespace equipde::cli

@@ -1,0 +1,19 @@
+// One `run` per command, each in its own <name>_command.cpp. They report failure by throwing.
+#pragma once
+
+#include <stdexcept>
+
+#include "cli/arguments.hpp"
+
+namespace equipde::cli {
+
+// train
+
+// inspect, invariants
+
+// solve, compare
+
+/// Stands in for the commands that have no `run` above.
+inline void run(const SharedArguments& /*arguments*/) { throw std::runtime_error("not implemented"); }
+
+}  // namespace equipde::cli

@@ -1,0 +1,17 @@
+// The summary that --json prints.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+namespace equipde::cli {
+
+using Json = nlohmann::ordered_json;
+
+/// One line on standard output. Numbers that are not finite become null.
+inline void print_json(const Json& summary) {
+  fmt::print("{}\n", summary.dump(-1, ' ', false, Json::error_handler_t::replace));
+}
+
+}  // namespace equipde::cli

@@ -1,0 +1,32 @@
+// A progress bar on standard error, drawn only on a terminal.
+#pragma once
+
+#include <chrono>
+#include <string_view>
+
+namespace equipde::cli {
+
+class ProgressBar {
+ public:
+  ProgressBar();
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar() { clear(); }
+
+  /// `fraction` runs from 0 to 1 over the whole job. Cheap to call often: it draws ten times a second at
+  /// most.
+  void update(double fraction, std::string_view label = {});
+
+  /// Erases the bar, so that other output starts on a clean line.
+  void clear();
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  bool on_terminal_;
+  bool visible_ = false;
+  Clock::time_point start_ = Clock::now();
+  Clock::time_point last_drawn_ = start_;
+};
+
+}  // namespace equipde::cli

@@ -1,0 +1,8 @@
+equipde_add_test(cli_tests
+  SOURCES
+    arguments_test.cpp
+    program.cpp
+  LIBRARIES equipde_solver nlohmann_json::nlohmann_json
+)
+add_dependencies(cli_tests equipde)
+target_compile_definitions(cli_tests PRIVATE EQUIPDE_PROGRAM="$<TARGET_FILE:equipde>")
