@@ -1,4 +1,9 @@
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
+
 add_library(equipde_data STATIC
   error.cpp
+  hdf5.cpp
+  input_file.cpp
+  output_file.cpp
 )
-target_link_libraries(equipde_data PUBLIC fmt::fmt)
+target_link_libraries(equipde_data PUBLIC fmt::fmt PRIVATE hdf5::hdf5_hl hdf5::hdf5)

@@ -1,0 +1,41 @@
+// The one way in which commands claim an output: checked before any work, and published atomically.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+namespace equipde {
+
+/// A claim on a path, held until destruction. Write to `staging_path()`, then `publish()`. Until then any old
+/// file at the path is untouched, and destruction removes what was written.
+class OutputFile {
+ public:
+  /// Throws InputError if `path` exists and `overwrite` is false, is one of `inputs`, lies in a missing or
+  /// unwritable folder, or is claimed by another command.
+  OutputFile(std::filesystem::path path, bool overwrite,
+             const std::vector<std::filesystem::path>& inputs = {});
+  OutputFile(OutputFile&& other) noexcept;
+  OutputFile& operator=(OutputFile&&) = delete;
+  ~OutputFile();
+
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
+  /// An empty hidden file beside the output, with the same extension.
+  [[nodiscard]] const std::filesystem::path& staging_path() const { return staging_; }
+
+  /// Moves the staged file into place. A writer that has it open may go on writing, still under the claim.
+  void publish();
+
+ private:
+  void require_replaceable() const;
+  void release() noexcept;
+
+  std::filesystem::path path_;    ///< As the user gave it.
+  std::filesystem::path target_;  ///< With links followed.
+  std::filesystem::path staging_;
+  bool overwrite_;
+  bool published_ = false;
+  int descriptor_ = -1;  ///< Of the staged file; it carries the lock that marks the claim.
+};
+
+}  // namespace equipde
