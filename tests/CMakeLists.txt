@@ -12,5 +12,7 @@ function(equipde_add_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES)
 endfunction()
 
+include(support/cuda_tests.cmake)
+
 add_subdirectory(cli)
 add_subdirectory(kernels)
