@@ -4,6 +4,7 @@ add_library(equipde_data STATIC
   error.cpp
   hdf5.cpp
   input_file.cpp
+  model_file.cpp
   output_file.cpp
 )
 target_link_libraries(equipde_data PUBLIC fmt::fmt PRIVATE hdf5::hdf5_hl hdf5::hdf5)

@@ -151,6 +151,12 @@ void Object::set_integer(const std::string& name, std::int64_t value) {
   write_attribute(*this, name, H5T_NATIVE_INT64, &value);
 }
 
+void Object::set_attribute(const std::string& name, const Scalar& value) {
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) set_integer(name, *integer);
+  if (const auto* number = std::get_if<double>(&value)) set_number(name, *number);
+  if (const auto* text = std::get_if<std::string>(&value)) set_text(name, *text);
+}
+
 bool Object::has_attribute(const std::string& name) const {
   return check(H5Aexists(id(), name.c_str()), fmt::format("look for attribute \"{}\"", name)) > 0;
 }
@@ -196,6 +202,13 @@ std::int64_t Object::integer(const std::string& name) const {
   std::int64_t value = 0;
   attribute.read(H5T_NATIVE_INT64, &value);
   return value;
+}
+
+Scalar Object::attribute(const std::string& name) const {
+  const ScalarAttribute attribute(*this, name);
+  if (attribute.is(H5T_INTEGER)) return integer(name);
+  if (attribute.is(H5T_STRING)) return text(name);
+  return number(name);
 }
 
 Shape Dataset::shape() const {

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <variant>
 #include <vector>
 
 namespace equipde::hdf5 {
@@ -43,6 +44,8 @@ class Handle {
 /// Extents or offsets, slowest axis first.
 using Shape = std::vector<std::size_t>;
 
+using Scalar = std::variant<std::int64_t, double, std::string>;
+
 /// A group or dataset. Its attributes are scalars, and keep their order of creation.
 class Object {
  public:
@@ -54,12 +57,14 @@ class Object {
   void set_text(const std::string& name, const std::string& value);
   void set_number(const std::string& name, double value);
   void set_integer(const std::string& name, std::int64_t value);
+  void set_attribute(const std::string& name, const Scalar& value);
 
   [[nodiscard]] bool has_attribute(const std::string& name) const;
   [[nodiscard]] std::vector<std::string> attribute_names() const;
   [[nodiscard]] std::string text(const std::string& name) const;
   [[nodiscard]] double number(const std::string& name) const;
   [[nodiscard]] std::int64_t integer(const std::string& name) const;
+  [[nodiscard]] Scalar attribute(const std::string& name) const;
 
  private:
   Handle handle_;

@@ -1,4 +1,16 @@
+find_package(ZLIB REQUIRED)
+
+include(${PROJECT_SOURCE_DIR}/cmake/embed_models.cmake)
+equipde_embed_models(${CMAKE_CURRENT_BINARY_DIR}/builtin_models.cpp learned learned-3x3)
+
 add_library(equipde_solver STATIC
+  ${CMAKE_CURRENT_BINARY_DIR}/builtin_models.cpp
+  accuracy.cpp
+  bernstein.cpp
+  certificate.cpp
+  classical_stencils.cpp
   device.cpp
+  operator.cpp
+  operator_file.cpp
 )
-target_link_libraries(equipde_solver PUBLIC equipde_kernels equipde_data)
+target_link_libraries(equipde_solver PUBLIC equipde_kernels equipde_data PRIVATE ZLIB::ZLIB)

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "data/model_file.hpp"
 #include "kernels/stencil.hpp"
 
 namespace equipde {
@@ -34,6 +35,8 @@ struct Operator {
   std::string identity;  ///< The name and a checksum of the weights.
   Stencils stencils;
   Certificate certificate;
+  Provenance training;         ///< Empty for a classical operator.
+  std::filesystem::path file;  ///< Empty for a built-in operator.
 };
 
 [[nodiscard]] std::vector<std::string> builtin_operator_names();

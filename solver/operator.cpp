@@ -1,0 +1,98 @@
+#include "solver/operator.hpp"
+
+#include <fmt/format.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "data/error.hpp"
+#include "solver/builtin_models.hpp"
+#include "solver/certificate.hpp"
+#include "solver/classical_stencils.hpp"
+#include "solver/operator_file.hpp"
+
+namespace equipde {
+namespace {
+
+struct Classical {
+  std::string_view name;
+  Stencils (*family)(int order);
+  int order;
+  std::string_view smallest_of_family;
+};
+
+constexpr std::array<Classical, 6> classical_operators{{
+    {"fd2", central_differences, 2, "fd2"},
+    {"fd4", central_differences, 4, "fd2"},
+    {"fd6", central_differences, 6, "fd2"},
+    {"fd8", central_differences, 8, "fd2"},
+    {"iso2", isotropic_differences, 2, "iso2"},
+    {"iso4", isotropic_differences, 4, "iso2"},
+}};
+
+/// The entry of that name, or null.
+template <class Table>
+const auto* find_named(const Table& table, std::string_view name) {
+  const auto found = std::ranges::find(table, name, &Table::value_type::name);
+  return found == table.end() ? nullptr : &*found;
+}
+
+std::string identity_of(const std::string& name, const Stencils& stencils) {
+  std::vector<double> weights;
+  for (const Stencil* stencil : {&stencils.dx, &stencils.lap, &stencils.p, &stencils.q}) {
+    for (int dy = 0; dy <= stencil->radius(); ++dy) {
+      for (int dx = 0; dx <= stencil->radius(); ++dx) weights.push_back(stencil->weight(dx, dy));
+    }
+  }
+  const auto checksum =
+      crc32_z(0, reinterpret_cast<const Bytef*>(weights.data()), weights.size() * sizeof(double));
+  return fmt::format("{} (crc32 {:08x})", name, checksum);
+}
+
+/// A name with neither folder nor extension that no file has was probably meant as a built-in one.
+void refuse_misspelt_builtin(const std::filesystem::path& name, const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (name.has_extension() || name.has_parent_path() || std::filesystem::is_regular_file(path, ignored))
+    return;
+  const std::vector<std::string> names = builtin_operator_names();
+  throw InputError(fmt::format("{} Give {} or a model file", unknown_name("operator", name.string(), names),
+                               fmt::join(names, ", ")));
+}
+
+}  // namespace
+
+std::vector<std::string> builtin_operator_names() {
+  std::vector<std::string> names;
+  for (const BuiltinModel& model : builtin_models()) names.emplace_back(model.name);
+  for (const Classical& classical : classical_operators) names.emplace_back(classical.name);
+  return names;
+}
+
+Operator load_operator(const std::string& name, const std::filesystem::path& folder) {
+  if (const Classical* classical = find_named(classical_operators, name)) {
+    const Stencils stencils = classical->family(classical->order);
+    return {name, identity_of(name, stencils), stencils, certify(stencils)};
+  }
+  if (const BuiltinModel* builtin = find_named(builtin_models(), name)) {
+    // The test suite proves these certificates, so that start-up need not.
+    const ModelFile model = read_model_image(builtin->bytes, name);
+    const Stencils stencils = stencils_of(model, name);
+    return {name, identity_of(name, stencils), stencils, stored_certificate(model, name), model.training};
+  }
+  const std::filesystem::path path = folder / name;
+  refuse_misspelt_builtin(name, path);
+  const ModelFile model = read_model_file(path);
+  const Stencils stencils = stencils_of(model, path);
+  const Certificate certificate = verified_certificate(stencils, stored_certificate(model, path), path);
+  return {name, identity_of(name, stencils), stencils, certificate, model.training, path};
+}
+
+std::optional<Operator> monotone_substitute(const Operator& wide) {
+  if (is_monotone(wide.stencils.lap)) return std::nullopt;
+  const Classical* classical = find_named(classical_operators, wide.name);
+  return load_operator(std::string(classical != nullptr ? classical->smallest_of_family : "learned-3x3"));
+}
+
+}  // namespace equipde
