@@ -7,10 +7,13 @@ add_library(equipde_solver STATIC
   ${CMAKE_CURRENT_BINARY_DIR}/builtin_models.cpp
   accuracy.cpp
   bernstein.cpp
+  case_file.cpp
+  case_grid.cpp
   certificate.cpp
   classical_stencils.cpp
   device.cpp
   operator.cpp
   operator_file.cpp
+  solve.cpp
 )
 target_link_libraries(equipde_solver PUBLIC equipde_kernels equipde_data PRIVATE ZLIB::ZLIB)

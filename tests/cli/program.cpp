@@ -14,17 +14,7 @@ namespace equipde::testing {
 
 namespace fs = std::filesystem;
 
-ProgramTest::ProgramTest() {
-  std::string root = fs::temp_directory_path() / "equipde-test-XXXXXX";
-  if (mkdtemp(root.data()) == nullptr) throw std::runtime_error("cannot create " + root);
-  folder_ = fs::path(root) / "work";
-  fs::create_directory(folder_);
-}
-
-ProgramTest::~ProgramTest() {
-  std::error_code ignored;
-  fs::remove_all(folder_.parent_path(), ignored);
-}
+ProgramTest::ProgramTest() { fs::create_directory(folder_); }
 
 Outcome ProgramTest::run(std::string_view arguments, std::string_view environment) const {
   const std::string command = fmt::format("cd '{}' && {} '{}' {} </dev/null >../out 2>../err",

@@ -9,6 +9,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tests/support/temporary_folder.hpp"
+
 namespace equipde::testing {
 
 struct Outcome {
@@ -20,7 +22,6 @@ struct Outcome {
 class ProgramTest : public ::testing::Test {
  protected:
   ProgramTest();
-  ~ProgramTest() override;
 
   /// `arguments` go through the shell; `environment` is a list of NAME=value.
   [[nodiscard]] Outcome run(std::string_view arguments, std::string_view environment = "") const;
@@ -39,7 +40,8 @@ class ProgramTest : public ::testing::Test {
   [[nodiscard]] std::vector<std::string> files() const;
 
  private:
-  std::filesystem::path folder_;
+  TemporaryFolder root_;  ///< Also holds what the program prints.
+  std::filesystem::path folder_ = root_ / "work";
 };
 
 }  // namespace equipde::testing

@@ -1,0 +1,57 @@
+// The HDF5 file that a run's frames are saved in, laid out so that netCDF readers open it too.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "data/hdf5.hpp"
+#include "data/output_file.hpp"
+
+namespace equipde {
+
+inline constexpr int run_format_version = 1;
+
+/// Whether the file's own layout uses `name`, so that no field can have it.
+[[nodiscard]] bool is_reserved_in_run_file(std::string_view name);
+
+struct RunHeader {
+  std::vector<double> x;  ///< Cell centres.
+  std::vector<double> y;
+  std::vector<std::string> fields;
+  hdf5::Storage storage = hdf5::Storage::f64;
+  std::string case_text;
+  std::string operator_identity;
+  std::int64_t seed = 0;
+};
+
+enum class RunStatus : std::uint8_t { running, complete, diverged };
+
+class RunFile {
+ public:
+  /// Fills `values` with whole rows of a field, from `first_row` on.
+  using RowSource = std::function<void(int field, int first_row, std::span<double> values)>;
+
+  /// Publishes the file at once, with no frames, so that it can be watched and outlives a killed run.
+  RunFile(OutputFile output, const RunHeader& header);
+
+  /// Takes the rows in small bands. `/time` grows only once the frame is in the file.
+  void append_frame(double time, const RowSource& rows);
+
+  void set_status(RunStatus status);
+
+ private:
+  OutputFile output_;
+  hdf5::File file_;
+  hdf5::Dataset time_;
+  hdf5::Dataset series_time_;
+  std::vector<hdf5::Dataset> fields_;
+  std::size_t nx_;
+  std::size_t ny_;
+  std::size_t frame_count_ = 0;
+};
+
+}  // namespace equipde

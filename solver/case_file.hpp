@@ -1,0 +1,24 @@
+// Reads a case file. Expressions stay text here; `Simulation` checks them.
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "solver/case.hpp"
+
+namespace equipde {
+
+/// `overrides` are "dotted.key=value", applied in order. Throws InputError.
+[[nodiscard]] Case read_case(const std::filesystem::path& file, std::span<const std::string> overrides = {});
+
+/// The same for text that is not on disk; `file` names it in messages and gives the case's folder.
+[[nodiscard]] Case parse_case(std::string_view text, const std::filesystem::path& file = "case.toml",
+                              std::span<const std::string> overrides = {});
+
+/// Makes a model file that was named on the command line independent of the case's folder. Other names, right
+/// or misspelt, are returned as they are.
+[[nodiscard]] std::string anchored_to_working_folder(const std::string& operator_name);
+
+}  // namespace equipde
