@@ -1,5 +1,18 @@
 add_library(equipde_kernels STATIC
+  cpu/combine_rows.cpp
+  cpu/pointwise_rows.cpp
+  cpu/schedule.cpp
+  cpu/sweeper.cpp
+  cpu/tile_runner.cpp
+  cpu/tiling.cpp
   program.cpp
   stencil.cpp
 )
 target_link_libraries(equipde_kernels PRIVATE hwy::hwy OpenMP::OpenMP_CXX fmt::fmt)
+
+# Highway builds AVX-512, AVX2, NEON and a baseline. Scalable vectors cannot be kept in arrays.
+target_compile_definitions(equipde_kernels PRIVATE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+set_source_files_properties(cpu/pointwise_rows.cpp PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
+# These kernels are unrolled by hand; -O3 only doubles their size.
+set_source_files_properties(cpu/combine_rows.cpp PROPERTIES COMPILE_OPTIONS "-O2")

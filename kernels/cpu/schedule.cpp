@@ -1,0 +1,133 @@
+#include "kernels/cpu/schedule.hpp"
+
+#include <algorithm>
+#include <map>
+
+namespace equipde::cpu {
+namespace {
+
+Instruction renumbered(Instruction instruction, std::span<const StageId> stage_of) {
+  if (auto* pointwise = std::get_if<Pointwise>(&instruction)) {
+    *pointwise = {pointwise->op, stage_of[pointwise->a], stage_of[pointwise->b]};
+  } else if (auto* combine = std::get_if<Combine>(&instruction)) {
+    if (combine->base) combine->base = stage_of[*combine->base];
+    if (combine->derivative) combine->derivative->source = stage_of[combine->derivative->source];
+    for (auto& term : combine->terms) term.value = stage_of[term.value];
+  }
+  return instruction;
+}
+
+/// Chains the levels: each one's inputs are the stages that the one before left in the slots.
+template <class T>
+class Unroller {
+ public:
+  explicit Unroller(std::vector<Stage<T>>& stages) : stages_(stages) {}
+
+  /// Returns the stage of each of the program's values.
+  std::vector<StageId> append(const Program& program, int level) {
+    const std::vector<int> overhangs = margins(program);
+    std::vector<StageId> stage_of(program.code.size(), no_stage);
+    std::map<int, int> ghost_widths;
+    for (std::size_t value = 0; value < program.code.size(); ++value) {
+      if (const auto* input = std::get_if<Input>(&program.code[value]); input && overhangs[value] >= 0) {
+        ghost_widths[input->slot] = std::max(ghost_widths[input->slot], overhangs[value]);
+      }
+    }
+    for (const auto& [slot, width] : ghost_widths) {
+      if (level == 0) slots_[slot] = add(program, Input{slot}, level, 0);
+      if (width > 0) extend(program, {level, slot, width});
+    }
+    for (std::size_t value = 0; value < program.code.size(); ++value) {
+      if (overhangs[value] < 0) continue;
+      const auto* input = std::get_if<Input>(&program.code[value]);
+      stage_of[value] =
+          input ? slots_.at(input->slot)
+                : add(program, renumbered(program.code[value], stage_of), level, overhangs[value]);
+    }
+    slots_.clear();
+    for (int slot = 0; slot < std::ssize(program.outputs); ++slot) {
+      if (program.outputs[slot]) slots_[slot] = stage_of[*program.outputs[slot]];
+    }
+    return stage_of;
+  }
+
+ private:
+  StageId add(const Program& program, const Instruction& instruction, int level, int overhang) {
+    Stage<T>& stage =
+        stages_.emplace_back(Stage<T>{.instruction = instruction, .level = level, .overhang = overhang});
+    if (const auto* pointwise = std::get_if<Pointwise>(&instruction)) {
+      stage.pointwise = pointwise_kernel<T>(pointwise->op);
+    } else if (const auto* combine = std::get_if<Combine>(&instruction)) {
+      const Stencil* stencil =
+          combine->derivative ? &program.stencils[combine->derivative->stencil] : nullptr;
+      stage.combine = combine_kernel<T>(stencil);
+      if (stencil != nullptr) {
+        stage.weights.emplace(*stencil);
+        stage.radius = stencil->radius();
+      }
+    }
+    return static_cast<StageId>(stages_.size()) - 1;
+  }
+
+  void extend(const Program& program, const typename Stage<T>::Extension& extension) {
+    StageId& holder = slots_.at(extension.unknown);
+    // Cells past the walls that already mean something else are left alone, and a copy gets the ghosts.
+    if (stages_[holder].extension || stages_[holder].overhang > 0) {
+      holder = add(program, Combine{.base = holder}, extension.level, 0);
+    }
+    stages_[holder].extension = extension;
+  }
+
+  std::vector<Stage<T>>& stages_;
+  std::map<int, StageId> slots_;
+};
+
+/// Works back from the results to what each stage must produce, and to when its rows die.
+template <class T>
+void trace_needs(std::vector<Stage<T>>& stages, std::span<const Program* const> programs) {
+  std::vector<StageId> last_reader(stages.size(), no_stage);
+  for (auto id = static_cast<StageId>(stages.size()) - 1; id >= 0; --id) {
+    Stage<T>& stage = stages[id];
+    if (stage.margin < 0) continue;
+    if (last_reader[id] == no_stage) last_reader[id] = id;
+    if (stage.extension) stage.kept_from = std::min(stage.kept_from, stage.margin - stage.extension->width);
+    if (!stage.is_plane() && !stage.writes_through()) stages[last_reader[id]].last_reader_of.push_back(id);
+
+    for (const auto [read, radius] : operands(*programs[stage.level], stage.instruction)) {
+      const int next_row = stage.margin + std::max(radius - 1, 0);
+      stages[read].margin = std::max(stages[read].margin, stage.margin + radius);
+      stages[read].kept_from =
+          last_reader[read] == no_stage ? next_row : std::min(stages[read].kept_from, next_row);
+      last_reader[read] = std::max(last_reader[read], id);
+    }
+  }
+}
+
+}  // namespace
+
+template <class T>
+Schedule<T>::Schedule(std::span<const Program* const> programs) {
+  Unroller<T> unroller(stages);
+  std::vector<StageId> stage_of;
+  for (int level = 0; level < std::ssize(programs); ++level)
+    stage_of = unroller.append(*programs[level], level);
+
+  const Program& last = *programs.back();
+  for (const auto& output : last.outputs) {
+    outputs.push_back(output ? stage_of[*output] : no_stage);
+    if (!output || stages[outputs.back()].is_plane()) continue;
+    stages[outputs.back()].margin = 0;
+    stages[outputs.back()].stored_to.push_back(static_cast<int>(outputs.size()) - 1);
+  }
+  for (const ValueId value : last.watched) {
+    stages[stage_of[value]].margin = 0;
+    stages[stage_of[value]].watched_as.push_back(watched_count++);
+  }
+  trace_needs(stages, programs);
+  for (const auto& stage : stages) margin = std::max(margin, stage.margin);
+}
+
+template struct Schedule<float>;
+template struct Schedule<double>;
+
+}  // namespace equipde::cpu

@@ -1,0 +1,183 @@
+#include "kernels/cpu/sweeper.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <exception>
+#include <map>
+
+#include "kernels/cpu/denormals.hpp"
+#include "kernels/cpu/memory.hpp"
+#include "kernels/cpu/tiling.hpp"
+
+namespace equipde::cpu {
+namespace {
+
+/// Longer pipelines than this no longer fit in cache, and gain nothing from more levels.
+constexpr std::size_t most_instructions_per_sweep = 256;
+constexpr std::size_t most_cached_schedules = 256;
+
+template <class T>
+class CpuSweeper final : public Sweeper {
+ public:
+  explicit CpuSweeper(const SweeperSetup& setup)
+      : grid_(setup.grid),
+        tiling_(setup, sizeof(T), omp_get_max_threads()),
+        halo_rows_(grid_.y.periodic ? tiling_.max_margin : setup.reach),
+        halo_columns_(round_up(grid_.x.periodic ? tiling_.max_margin : setup.reach, line_cells<T>)),
+        pitch_(odd_pitch<T>(grid_.x.cells + 2 * halo_columns_)),
+        // Kernels may read a line beyond the halo, which is the next row or this padding.
+        planes_([this] {
+          return allocate<std::byte>(
+              ((grid_.y.cells + 2 * halo_rows_) * pitch_ + 2 * line_cells<T>)*sizeof(T));
+        }) {
+    runners_.reserve(tiling_.threads);
+    for (int thread = 0; thread < tiling_.threads; ++thread) {
+      runners_.emplace_back(grid_, tiling_.max_columns, tiling_.max_margin, tiling_.chunk);
+    }
+  }
+
+  Plane make_plane() override { return planes_.take(); }
+
+  void write_rows(const Plane& plane, int first_row, std::span<const double> values) override {
+    for (std::size_t row = 0; row * grid_.x.cells < values.size(); ++row) {
+      std::copy_n(&values[row * grid_.x.cells], grid_.x.cells, origin(plane) + (first_row + row) * pitch_);
+    }
+  }
+
+  void read_rows(const Plane& plane, int first_row, std::span<double> values) override {
+    for (std::size_t row = 0; row * grid_.x.cells < values.size(); ++row) {
+      std::copy_n(origin(plane) + (first_row + row) * pitch_, grid_.x.cells, &values[row * grid_.x.cells]);
+    }
+  }
+
+  std::vector<Extent> advance(Slots& slots, std::span<const Level> levels) override {
+    std::vector<Extent> extents;
+    while (!levels.empty()) {
+      const std::size_t by_length = most_instructions_per_sweep / levels.front().program->code.size();
+      const std::size_t deepest = std::clamp<std::size_t>(by_length, 1, tiling_.depth);
+      const std::size_t depth = divide_up(levels.size(), divide_up(levels.size(), deepest));
+      sweep(slots, levels.first(depth), extents);
+      levels = levels.subspan(depth);
+    }
+    return extents;
+  }
+
+ private:
+  [[nodiscard]] T* origin(const Plane& plane) const {
+    return plane ? reinterpret_cast<T*>(plane.get()) + line_cells<T> + halo_rows_ * pitch_ + halo_columns_
+                 : nullptr;
+  }
+
+  const Schedule<T>& schedule_for(std::span<const Level> levels) {
+    programs_.clear();
+    for (const Level& level : levels) programs_.push_back(level.program);
+    if (schedules_.size() > most_cached_schedules) schedules_.clear();
+    return schedules_.try_emplace(programs_, programs_).first->second;
+  }
+
+  /// Fills the halo from the other end of each periodic axis.
+  void exchange(T* plane, int margin) const {
+    const int nx = grid_.x.cells;
+    const int ny = grid_.y.cells;
+    const int extra = grid_.x.periodic ? margin : 0;
+    for (int y = 0; y < ny && extra > 0; ++y) {
+      T* row = plane + y * pitch_;
+      for (int x = 0; x < extra; ++x) {
+        row[nx + x] = row[x];
+        row[-1 - x] = row[nx - 1 - x];
+      }
+    }
+    for (int y = 0; y < margin && grid_.y.periodic; ++y) {
+      std::copy_n(plane + y * pitch_ - extra, nx + 2 * extra, plane + (ny + y) * pitch_ - extra);
+      std::copy_n(plane + (ny - 1 - y) * pitch_ - extra, nx + 2 * extra, plane - (1 + y) * pitch_ - extra);
+    }
+  }
+
+  void surround(T* plane, const Stage<T>& stage, std::span<const Level> levels) const {
+    exchange(plane, stage.margin);
+    if (!stage.extension) return;
+    const auto [level, unknown, width] = *stage.extension;
+    const Range columns = Range{0, grid_.x.cells}.widened(stage.margin);
+    const Range rows = Range{0, grid_.y.cells}.widened(stage.margin);
+    fill_walls<T>(grid_, (*levels[level].ghosts)[unknown], columns.clipped(grid_.x, width),
+                  rows.clipped(grid_.y, 0), rows.clipped(grid_.y, width),
+                  [&](int y) { return plane + y * pitch_; });
+  }
+
+  void sweep(Slots& slots, std::span<const Level> levels, std::vector<Extent>& extents) {
+    const Schedule<T>& schedule = schedule_for(levels);
+    inputs_.clear();
+    for (const Plane& plane : slots) inputs_.push_back(origin(plane));
+    {
+      const FlushDenormals flush;
+      for (const Stage<T>& stage : schedule.stages) {
+        const auto* input = std::get_if<Input>(&stage.instruction);
+        if (input && stage.margin > 0) surround(inputs_[input->slot], stage, levels);
+      }
+    }
+
+    Slots results;
+    outputs_.clear();
+    for (const StageId id : schedule.outputs) {
+      if (id == no_stage) {
+        results.emplace_back();
+      } else {
+        const auto* input = std::get_if<Input>(&schedule.stages[id].instruction);
+        results.push_back(input ? slots[input->slot] : planes_.take());
+      }
+      outputs_.push_back(origin(results.back()));
+    }
+
+    extents.assign(schedule.watched_count, {});
+    run_tiles({&schedule, levels, inputs_, outputs_, pitch_}, extents);
+    slots = std::move(results);
+  }
+
+  void run_tiles(const Sweep<T>& pass, std::span<Extent> extents) {
+    if (tiling_.threads == 1) {  // entering a parallel region would cost as much as a small grid's step
+      const FlushDenormals flush;
+      for (const Tile& tile : tiling_.tiles) runners_.front().run(pass, tile, extents);
+      return;
+    }
+    std::exception_ptr failure;
+#pragma omp parallel num_threads(tiling_.threads)
+    {
+      const FlushDenormals flush;
+      std::vector<Extent> own(extents.size());
+#pragma omp for schedule(dynamic) nowait
+      for (const Tile& tile : tiling_.tiles) {
+        try {
+          runners_[omp_get_thread_num()].run(pass, tile, own);
+        } catch (...) {
+#pragma omp critical
+          failure = std::current_exception();
+        }
+      }
+#pragma omp critical
+      for (std::size_t k = 0; k < own.size(); ++k) extents[k].include(own[k]);
+    }
+    if (failure) std::rethrow_exception(failure);
+  }
+
+  Grid grid_;
+  Tiling tiling_;
+  int halo_rows_;
+  int halo_columns_;
+  std::ptrdiff_t pitch_;
+  PlanePool planes_;
+  std::vector<TileRunner<T>> runners_;
+  std::map<std::vector<const Program*>, Schedule<T>> schedules_;
+  std::vector<const Program*> programs_;
+  std::vector<T*> inputs_;
+  std::vector<T*> outputs_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sweeper> make_sweeper(const SweeperSetup& setup) {
+  if (setup.precision == Precision::f32) return std::make_unique<CpuSweeper<float>>(setup);
+  return std::make_unique<CpuSweeper<double>>(setup);
+}
+
+}  // namespace equipde::cpu

@@ -1,0 +1,214 @@
+#include "kernels/cpu/tile_runner.hpp"
+
+#include <algorithm>
+
+#include "kernels/cpu/memory.hpp"
+
+namespace equipde::cpu {
+
+template <class T>
+TileRunner<T>::TileRunner(const Grid& grid, int max_columns, int max_margin, int chunk)
+    : grid_(grid),
+      chunk_(chunk),
+      padding_(round_up(max_margin, line_cells<T>) + line_cells<T>),
+      pitch_(odd_pitch<T>(max_columns + 2 * padding_)) {
+  add_buffers(2);
+  const int tallest = chunk + 2 * max_margin + 2 * Stencil::max_radius;
+  zeros_.assign(tallest, free_[0]);
+  discarded_.assign(tallest, free_[1]);
+  free_.clear();
+}
+
+template <class T>
+void TileRunner<T>::run(const Sweep<T>& sweep, const Tile& tile, std::span<Extent> extents) {
+  sweep_ = &sweep;
+  tile_ = tile;
+  open_streams();
+  const auto& stages = sweep.schedule->stages;
+  for (int front = tile.rows.begin; front < tile.rows.end;) {
+    front = std::min(front + chunk_, tile.rows.end);
+    for (StageId id = 0; id < std::ssize(stages); ++id) {
+      const Stage<T>& stage = stages[id];
+      if (stage.margin < 0) continue;
+      Stream& stream = streams_[id];
+      const Range fresh{stream.pending.begin, std::min(front + stage.margin, stream.pending.end)};
+      if (fresh.size() > 0) {
+        stream.pending.begin = fresh.end;
+        if (!stage.is_plane()) {
+          if (!stage.writes_through()) hold(stream, fresh);
+          produce(id, fresh);
+          if (stage.extension) extend(id, fresh);
+        }
+        deliver(id, fresh, extents);
+        stream.started = true;
+      }
+      for (const StageId read : stage.last_reader_of) {
+        release(streams_[read],
+                front < tile.rows.end ? front + stages[read].kept_from : streams_[read].held.end);
+      }
+    }
+  }
+}
+
+template <class T>
+void TileRunner<T>::open_streams() {
+  const auto& stages = sweep_->schedule->stages;
+  const Range table_rows = tile_.rows.widened(sweep_->schedule->margin);
+  std::size_t carry_cells = 0;
+  for (const auto& stage : stages) carry_cells += static_cast<std::size_t>(2 * stage.radius) * pitch_;
+  if (carry_cells > carry_capacity_) {
+    carries_ = allocate<T>(carry_capacity_ = carry_cells);
+    std::fill_n(carries_.get(), carry_cells, T{0});
+  }
+  tables_.resize(std::max(tables_.size(), stages.size() * table_rows.size()));
+  streams_.resize(stages.size());
+
+  T* carry = carries_.get();
+  for (std::size_t id = 0; id < stages.size(); ++id) {
+    const Stage<T>& stage = stages[id];
+    if (stage.margin < 0) continue;
+    const Range columns = tile_.columns.widened(stage.margin).clipped(grid_.x, stage.overhang);
+    const Range rows = tile_.rows.widened(stage.margin).clipped(grid_.y, stage.overhang);
+    Stream& stream =
+        streams_[id] = {.rows = tables_.data() + id * table_rows.size() - table_rows.begin,
+                        .columns = {columns.begin - tile_.columns.begin, columns.end - tile_.columns.begin},
+                        .pending = rows,
+                        .held = {rows.begin, rows.begin},
+                        .started = false,
+                        .carry = carry};
+    carry += 2 * stage.radius * pitch_;
+
+    const auto* input = std::get_if<Input>(&stage.instruction);
+    if (input == nullptr && !stage.writes_through()) continue;
+    T* plane = input ? sweep_->inputs[input->slot] : sweep_->outputs[stage.stored_to.front()];
+    const Range read =
+        tile_.rows.widened(stage.margin).clipped(grid_.y, stage.extension ? stage.extension->width : 0);
+    for (int y = read.begin; y < read.end; ++y) stream.rows[y] = plane_row(plane, y);
+  }
+}
+
+template <class T>
+void TileRunner<T>::produce(StageId id, Range fresh) {
+  const Stage<T>& stage = sweep_->schedule->stages[id];
+  const Stream& stream = streams_[id];
+  const auto [begin, end] = stream.columns;
+  if (const auto* instruction = std::get_if<Combine>(&stage.instruction)) {
+    combine(id, *instruction, fresh);
+  } else if (const auto* pointwise = std::get_if<Pointwise>(&stage.instruction)) {
+    const Rows<T> a = streams_[pointwise->a].rows;
+    const Rows<T> b = streams_[pointwise->b].rows;
+    for (int y = fresh.begin; y < fresh.end; ++y) stage.pointwise(a[y], b[y], stream.rows[y], begin, end);
+  } else {
+    const auto* uniform = std::get_if<Uniform>(&stage.instruction);
+    const bool along_x = !uniform && std::get<Coordinate>(stage.instruction).axis == Axis::x;
+    for (int y = fresh.begin; y < fresh.end; ++y) {
+      T* row = stream.rows[y];
+      if (!along_x) {
+        const double value =
+            uniform ? sweep_->levels[stage.level].scalars[uniform->scalar] : grid_.centre(Axis::y, y);
+        std::fill(row + begin, row + end, static_cast<T>(value));
+      } else if (y > fresh.begin) {
+        std::copy(stream.rows[y - 1] + begin, stream.rows[y - 1] + end, row + begin);
+      } else {
+        for (int x = begin; x < end; ++x)
+          row[x] = static_cast<T>(grid_.centre(Axis::x, tile_.columns.begin + x));
+      }
+    }
+  }
+}
+
+template <class T>
+void TileRunner<T>::combine(StageId id, const Combine& instruction, Range fresh) {
+  const Stage<T>& stage = sweep_->schedule->stages[id];
+  const Stream& stream = streams_[id];
+  const std::span<const double> scalars = sweep_->levels[stage.level].scalars;
+
+  CombineRows<T> job{.begin = stream.columns.begin, .end = stream.columns.end, .base = zeros_.data()};
+  job.terms.fill({zeros_.data(), 0, 0});
+  if (instruction.derivative) {
+    T** source = streams_[instruction.derivative->source].rows + fresh.begin;
+    job.carry = stream.carry;
+    job.source_weight = static_cast<T>(scalars[instruction.derivative->weight]);
+    job.weights = &*stage.weights;
+    if (!stream.started) {
+      // Prime the carry. The row below the first does not matter and may not exist, so the first stands in.
+      std::array<T*, 2 * Stencil::max_radius + 1> first_rows{source[-stage.radius]};
+      std::copy_n(source - stage.radius, 2 * stage.radius, first_rows.begin() + 1);
+      job.count = 2 * stage.radius;
+      job.source = first_rows.data() + 1;
+      job.out = discarded_.data();
+      stage.combine(job);
+    }
+    job.source = source + stage.radius;
+  }
+  job.count = fresh.size();
+  job.out = stream.rows + fresh.begin;
+  if (instruction.base) job.base = streams_[*instruction.base].rows + fresh.begin;
+  job.has_terms = !instruction.terms.empty();
+  for (std::size_t k = 0; k < instruction.terms.size(); ++k) {
+    const auto& term = instruction.terms[k];
+    job.terms[k] = {streams_[term.value].rows + fresh.begin, static_cast<T>(scalars[term.weight]),
+                    static_cast<T>(term.from_base)};
+  }
+  stage.combine(job);
+}
+
+template <class T>
+void TileRunner<T>::extend(StageId id, Range fresh) {
+  const Stage<T>& stage = sweep_->schedule->stages[id];
+  Stream& stream = streams_[id];
+  const auto [level, unknown, width] = *stage.extension;
+  const Range wanted = tile_.rows.widened(stage.margin).clipped(grid_.y, width);
+  const Range rows{stream.started ? fresh.begin : wanted.begin,
+                   stream.pending.size() > 0 ? fresh.end : wanted.end};
+  hold(stream, {rows.begin, fresh.begin});
+  hold(stream, {fresh.end, rows.end});
+  fill_walls<T>(grid_, (*sweep_->levels[level].ghosts)[unknown],
+                tile_.columns.widened(stage.margin).clipped(grid_.x, width), fresh, rows,
+                [table = stream.rows, first = tile_.columns.begin](int y) { return table[y] - first; });
+}
+
+template <class T>
+void TileRunner<T>::deliver(StageId id, Range fresh, std::span<Extent> extents) {
+  const Stage<T>& stage = sweep_->schedule->stages[id];
+  const Range core{std::max(fresh.begin, tile_.rows.begin), std::min(fresh.end, tile_.rows.end)};
+  if (core.size() <= 0) return;
+  const Rows<T> rows = streams_[id].rows;
+  for (std::size_t k = stage.writes_through() ? 1 : 0; k < stage.stored_to.size(); ++k) {
+    for (int y = core.begin; y < core.end; ++y) {
+      std::copy_n(rows[y], tile_.columns.size(), plane_row(sweep_->outputs[stage.stored_to[k]], y));
+    }
+  }
+  for (const int watched : stage.watched_as) {
+    extents[watched].include(extent_(rows + core.begin, core.size(), tile_.columns.size()));
+  }
+}
+
+template <class T>
+void TileRunner<T>::hold(Stream& stream, Range rows) {
+  if (rows.size() <= 0) return;
+  if (std::ssize(free_) < rows.size()) add_buffers(rows.size() - free_.size());
+  std::copy(free_.end() - rows.size(), free_.end(), stream.rows + rows.begin);
+  free_.resize(free_.size() - rows.size());
+  stream.held = {std::min(stream.held.begin, rows.begin), std::max(stream.held.end, rows.end)};
+}
+
+template <class T>
+void TileRunner<T>::release(Stream& stream, int end) {
+  end = std::min(end, stream.held.end);
+  if (end <= stream.held.begin) return;
+  free_.insert(free_.end(), stream.rows + stream.held.begin, stream.rows + end);
+  stream.held.begin = end;
+}
+
+template <class T>
+void TileRunner<T>::add_buffers(std::size_t count) {
+  T* slab = slabs_.emplace_back(allocate<T>(count * pitch_)).get();
+  std::fill_n(slab, count * pitch_, T{0});
+  for (std::size_t k = 0; k < count; ++k) free_.push_back(slab + k * pitch_ + padding_);
+}
+
+template class TileRunner<float>;
+template class TileRunner<double>;
+
+}  // namespace equipde::cpu

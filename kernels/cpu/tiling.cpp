@@ -1,0 +1,53 @@
+#include "kernels/cpu/tiling.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "kernels/cpu/memory.hpp"
+
+namespace equipde::cpu {
+namespace {
+
+int knob(const char* name, int fallback) {
+  const char* v = std::getenv(name);
+  return v ? std::atoi(v) : fallback;
+}
+
+constexpr std::size_t least_cells_per_thread = 6000;
+constexpr int tallest_tile = 2048;
+constexpr int deepest_sweep = 32;
+
+}  // namespace
+
+Tiling::Tiling(const SweeperSetup& setup, int cell_bytes, int available_threads) {
+  const Grid& grid = setup.grid;
+  const int reach = std::max(setup.reach, 1);
+  const int line = static_cast<int>(line_bytes) / cell_bytes;
+  threads = static_cast<int>(
+      std::clamp<std::size_t>(grid.cell_count() / least_cells_per_thread, 1, available_threads));
+
+  const int row_bytes = knob("RB", 2048);
+  int strips = divide_up(grid.x.cells, row_bytes / cell_bytes);
+  int bands = divide_up(grid.y.cells, tallest_tile);
+  while (strips * bands < 8 * threads && strips * bands % threads != 0) {
+    ++(grid.y.cells / bands * 4 >= grid.x.cells / strips ? bands : strips);
+  }
+  max_columns = round_up(divide_up(grid.x.cells, strips), line);
+  const int max_rows = divide_up(grid.y.cells, bands);
+  for (int y = 0; y < grid.y.cells; y += max_rows) {
+    for (int x = 0; x < grid.x.cells; x += max_columns) {
+      tiles.push_back(
+          {{x, std::min(x + max_columns, grid.x.cells)}, {y, std::min(y + max_rows, grid.y.cells)}});
+    }
+  }
+
+  // Cells recomputed around a tile stay a small share of it. Walls need none.
+  int margin = deepest_sweep * reach;
+  if (strips > 1 || grid.x.periodic) margin = std::min(margin, max_columns / 16);
+  if (bands > 1 || grid.y.periodic) margin = std::min(margin, max_rows / 16);
+  depth = setup.depth > 0 ? setup.depth : knob("DEPTH", std::max(margin / reach, 1));
+  max_margin = depth * setup.reach;
+  chunk = knob("CHUNK", std::max(16, 12288 / (max_columns * cell_bytes)));
+}
+
+}  // namespace equipde::cpu

@@ -1,0 +1,22 @@
+// How a grid is cut into tiles, and how many levels each pass over memory takes.
+#pragma once
+
+#include <vector>
+
+#include "kernels/cpu/tile_runner.hpp"
+#include "kernels/sweeper.hpp"
+
+namespace equipde::cpu {
+
+struct Tiling {
+  Tiling(const SweeperSetup& setup, int cell_bytes, int available_threads);
+
+  int threads;
+  int depth;
+  int max_margin;  ///< depth · reach
+  int max_columns;
+  int chunk;  ///< Rows by which a tile's wavefront moves.
+  std::vector<Tile> tiles;
+};
+
+}  // namespace equipde::cpu

@@ -1,0 +1,66 @@
+// Fills ghost cells on the CPU, for whole planes and for rows inside a sweep alike.
+#pragma once
+
+#include <algorithm>
+
+#include "kernels/ghosts.hpp"
+
+namespace equipde::cpu {
+
+/// Grid indices from `begin` up to `end`.
+struct Range {
+  int begin = 0;
+  int end = 0;
+
+  [[nodiscard]] int size() const { return end - begin; }
+  [[nodiscard]] Range widened(int margin) const { return {begin - margin, end + margin}; }
+  /// Without the cells that lie more than `overhang` past a wall.
+  [[nodiscard]] Range clipped(const GridAxis& axis, int overhang) const {
+    if (axis.periodic) return *this;
+    return {std::max(begin, -overhang), std::min(end, axis.cells + overhang)};
+  }
+};
+
+/// Visits the ghost layers of `wanted` on both walls of an axis, in the order that `Ghosts` prescribes.
+template <class Fill>
+void for_each_ghost_layer(const Grid& grid, Axis normal, Range wanted, Fill fill) {
+  const GridAxis& axis = grid.along(normal);
+  if (axis.periodic) return;
+  const Side low = normal == Axis::x ? Side::left : Side::bottom;
+  const Side high = normal == Axis::x ? Side::right : Side::top;
+  for (int layer = 0; layer < std::max(-wanted.begin, wanted.end - axis.cells); ++layer) {
+    if (layer < -wanted.begin) fill(low, layer, -1 - layer, layer);
+    if (layer < wanted.end - axis.cells) fill(high, layer, axis.cells + layer, axis.cells - 1 - layer);
+  }
+}
+
+/// Fills the ghosts among `columns` on the rows `fresh`, then the ghost rows among `rows`. `row(y)[x]` is a
+/// cell.
+template <class T, class RowAt>
+void fill_walls(const Grid& grid, const Ghosts& ghosts, Range columns, Range fresh, Range rows, RowAt row) {
+  // Visits a range in runs whose offsets are contiguous.
+  const auto along = [&](Side side, int layer, Range range, auto fill) {
+    const GridAxis& tangent = grid.along(tangent_of(side));
+    const WallGhosts& wall = ghosts.walls[index_of(side)];
+    const auto sign = static_cast<T>(wall.sign);
+    for (int first = range.begin; first < range.end;) {
+      const double* offsets = &wall.offsets[ghosts.index(tangent, layer, first)];
+      const int end =
+          tangent.periodic ? std::min(range.end, first + tangent.cells - tangent.wrap(first)) : range.end;
+      for (int position = first; position < end; ++position)
+        fill(position, sign, static_cast<T>(offsets[position - first]));
+      first = end;
+    }
+  };
+  for_each_ghost_layer(grid, Axis::x, columns, [&](Side side, int layer, int ghost, int mirror) {
+    along(side, layer, fresh,
+          [&](int y, T sign, T offset) { row(y)[ghost] = sign * row(y)[mirror] + offset; });
+  });
+  for_each_ghost_layer(grid, Axis::y, rows, [&](Side side, int layer, int ghost, int mirror) {
+    along(side, layer, columns, [to = row(ghost), from = row(mirror)](int x, T sign, T offset) {
+      to[x] = sign * from[x] + offset;
+    });
+  });
+}
+
+}  // namespace equipde::cpu
