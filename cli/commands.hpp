@@ -9,7 +9,7 @@ namespace equipde::cli {
 
 // train
 
-// inspect, invariants
+void run(const InspectArguments& arguments);
 
 // solve, compare
 

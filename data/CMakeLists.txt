@@ -1,10 +1,19 @@
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
 find_package(tomlplusplus REQUIRED)
+find_package(PNG REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 
 add_library(equipde_data STATIC
+  csv_text.cpp
   error.cpp
+  field_csv.cpp
+  field_file.cpp
+  field_npy.cpp
+  field_png.cpp
   hdf5.cpp
   input_file.cpp
+  invariants_file.cpp
   model_file.cpp
   output_file.cpp
   run_file.cpp
@@ -12,3 +21,5 @@ add_library(equipde_data STATIC
   settings.cpp
 )
 target_link_libraries(equipde_data PUBLIC fmt::fmt PRIVATE hdf5::hdf5_hl hdf5::hdf5 tomlplusplus::tomlplusplus)
+target_include_directories(equipde_data PRIVATE ${CSV_INCLUDE_DIR})
+target_link_libraries(equipde_data PRIVATE PNG::PNG ${CSV_LIBRARY})

@@ -1,0 +1,124 @@
+#include "data/field_file.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+
+#include "data/error.hpp"
+#include "data/field_formats.hpp"
+#include "data/hdf5.hpp"
+#include "data/input_file.hpp"
+
+namespace equipde {
+namespace {
+
+/// Removes a trailing "[index]" from `name`, and returns the index.
+std::optional<std::int64_t> take_frame_index(std::string& name) {
+  const std::size_t bracket = name.rfind('[');
+  if (bracket == std::string::npos || !name.ends_with(']')) return std::nullopt;
+  std::int64_t index = 0;
+  const auto [end, error] = std::from_chars(&name[bracket + 1], &name.back(), index);
+  if (error != std::errc() || end != &name.back()) return std::nullopt;
+  name.resize(bracket);
+  return index;
+}
+
+std::string list_datasets(const hdf5::File& file) {
+  constexpr std::size_t most = 8;
+  std::vector<std::string> paths = file.dataset_paths();
+  if (paths.empty()) return "it has no datasets";
+  const bool more = paths.size() > most;
+  paths.resize(std::min(paths.size(), most));
+  return fmt::format("it has /{}{}", fmt::join(paths, ", /"), more ? " and more" : "");
+}
+
+Field read_hdf5(const FieldSource& source, const std::string& where) try {
+  const hdf5::File file = hdf5::File::open(source.file);
+  if (source.dataset.empty()) {
+    throw InputError(where, fmt::format("name a dataset, as in {}:/u; {}", where, list_datasets(file)));
+  }
+  std::string name = source.dataset;
+  const std::optional<std::int64_t> frame = take_frame_index(name);
+  if (!file.contains(name)) throw InputError(where, "no such dataset in the file; " + list_datasets(file));
+  const hdf5::Dataset dataset = file.dataset(name);
+  if (!dataset.holds_numbers()) throw InputError(where, "the dataset does not hold real numbers");
+
+  hdf5::Shape extent = dataset.shape();
+  hdf5::Shape offset(extent.size());
+  const bool is_stack = extent.size() == 3;
+  if (is_stack && !frame) {
+    throw InputError(where,
+                     fmt::format("the dataset has shape ({}); choose a frame, as in {}[-1] for the last",
+                                 fmt::join(extent, ", "), name));
+  }
+  if (frame) {
+    const auto count = static_cast<std::int64_t>(is_stack ? extent[0] : 0);
+    if (*frame < -count || *frame >= count) {
+      throw InputError(
+          where, fmt::format("no frame {} in a dataset of shape ({})", *frame, fmt::join(extent, ", ")));
+    }
+    offset[0] = (*frame + count) % count;
+    extent[0] = 1;
+  }
+  const auto shape = std::span(extent).subspan(is_stack ? 1 : 0);
+  require_field_shape(shape, where);
+  Field field(static_cast<int>(shape[1]), static_cast<int>(shape[0]));
+  dataset.read(offset, extent, field.values);
+  return field;
+} catch (const hdf5::Error& error) {
+  throw InputError(where, error.what());
+}
+
+Field read_by_extension(const FieldSource& source, const std::string& where) {
+  std::string extension = source.file.extension();
+  std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
+  if (!source.dataset.empty() || extension == ".h5" || extension == ".hdf5") return read_hdf5(source, where);
+  if (extension == ".npy") return read_npy(source.file);
+  if (extension == ".png") return read_png(source.file);
+  if (extension == ".csv" || extension == ".tsv" || extension == ".txt") return read_csv(source.file);
+  throw InputError(where, "unknown kind of file; give a .npy, .csv or .png file, or FILE.h5:/dataset");
+}
+
+}  // namespace
+
+FieldSource::FieldSource(const std::string& text, const std::filesystem::path& folder) : file(folder / text) {
+  std::error_code ignored;
+  if (std::filesystem::exists(file, ignored)) return;  // A colon may be part of a file's name.
+  std::size_t colon = text.rfind(":/");
+  if (colon == std::string::npos) colon = text.rfind(':');
+  if (colon == std::string::npos) return;
+  file = folder / text.substr(0, colon);
+  dataset = text.substr(colon + 1);
+}
+
+void require_field_shape(std::span<const std::size_t> shape, const std::string& where) {
+  const std::string described = fmt::format("the array has shape ({})", fmt::join(shape, ", "));
+  if (shape.size() != 2) throw InputError(where, described + "; a field has two axes, [y, x]");
+  const double cells = static_cast<double>(shape[0]) * static_cast<double>(shape[1]);
+  if (cells == 0) throw InputError(where, described + ", so it is empty");
+  if (cells > max_field_cells) {
+    throw InputError(where, fmt::format("{} and would need {:.3g} GiB; the limit is {} cells", described,
+                                        std::ldexp(cells * sizeof(double), -30), max_field_cells));
+  }
+}
+
+Field read_field(const FieldSource& source) {
+  require_readable(source.file);
+  const std::string where = source.file.string() + (source.dataset.empty() ? "" : ":" + source.dataset);
+  Field field = read_by_extension(source, where);
+  const auto bad = std::ranges::find_if_not(field.values, [](double value) { return std::isfinite(value); });
+  if (bad != field.values.end()) {
+    const auto index = bad - field.values.begin();
+    throw InputError(where,
+                     fmt::format("the value at [y, x] = [{}, {}] is {}; every cell needs a finite number",
+                                 index / field.nx, index % field.nx, std::isnan(*bad) ? "NaN" : "infinite"));
+  }
+  return field;
+}
+
+}  // namespace equipde
