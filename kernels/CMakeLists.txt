@@ -16,3 +16,5 @@ target_compile_definitions(equipde_kernels PRIVATE
 set_source_files_properties(cpu/pointwise_rows.cpp PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
 # These kernels are unrolled by hand; -O3 only doubles their size.
 set_source_files_properties(cpu/combine_rows.cpp PROPERTIES COMPILE_OPTIONS "-O2")
+
+add_subdirectory(cuda)

@@ -16,4 +16,4 @@ add_library(equipde_solver STATIC
   operator_file.cpp
   solve.cpp
 )
-target_link_libraries(equipde_solver PUBLIC equipde_kernels equipde_data PRIVATE ZLIB::ZLIB)
+target_link_libraries(equipde_solver PUBLIC equipde_kernels equipde_data PRIVATE equipde_cuda ZLIB::ZLIB)

@@ -5,3 +5,35 @@ equipde_add_test(kernels_tests
 )
 
 equipde_add_emulated_test(cuda_emulation_tests SOURCES cuda_emulation_test.cu)
+
+# One suite, run on every sweeper.
+add_library(sweeper_conformance OBJECT
+  sweeper_conformance.cpp
+  ../support/reference_sweeper.cpp
+  ../support/sample_programs.cpp
+  ../support/sweep_trial.cpp
+)
+target_link_libraries(sweeper_conformance PUBLIC equipde_kernels GTest::gmock)
+target_compile_options(sweeper_conformance PRIVATE -O1)
+
+equipde_add_emulated_test(emulated_sweeper_tests
+  SOURCES
+    emulated_sweeper_test.cpp
+    ../support/emulated_compiler.cpp
+    ${PROJECT_SOURCE_DIR}/kernels/cuda/gpu.cpp
+    ${PROJECT_SOURCE_DIR}/kernels/cuda/sweeper.cpp
+  LIBRARIES sweeper_conformance equipde_cuda_planning
+)
+foreach(sanitizer asan tsan)
+  string(JOIN " " command ${CMAKE_CXX_COMPILER} -std=c++20 -Og -g1 -ffp-contract=off -fPIC -shared
+    ${EQUIPDE_SANITIZE_${sanitizer}} -I'${PROJECT_SOURCE_DIR}')
+  target_compile_definitions(emulated_sweeper_tests_${sanitizer} PRIVATE EQUIPDE_EMULATED_COMPILER="${command}")
+endforeach()
+
+if(EQUIPDE_HAS_CUDA)
+  equipde_add_test(cuda_sweeper_tests
+    SOURCES gpu_sweeper_test.cpp nvrtc_test.cpp
+    LIBRARIES sweeper_conformance equipde_cuda
+  )
+  equipde_add_to_gpu_bundle(cuda_sweeper_tests)
+endif()

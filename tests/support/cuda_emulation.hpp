@@ -82,4 +82,11 @@ T atomicAdd(T* address, T value) {
   __atomic_store(address, &sum, __ATOMIC_RELAXED);  // No other fiber runs in between.
   return old;
 }
+
+template <class T>
+T atomicMax(T* address, T value) {
+  const T old = __atomic_load_n(address, __ATOMIC_RELAXED);
+  if (value > old) __atomic_store_n(address, value, __ATOMIC_RELAXED);
+  return old;
+}
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)

@@ -98,15 +98,12 @@ cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpy
 
 cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* code, void*, void*, unsigned, void*,
                                 void*, unsigned) {
-  *library = static_cast<cudaLibrary_t>(dlopen(static_cast<const char*>(code), RTLD_NOW | RTLD_NODELETE));
+  *library = static_cast<cudaLibrary_t>(dlopen(static_cast<const char*>(code), RTLD_NOW));
   return valid_if(*library != nullptr);
 }
 
-cudaError_t cudaLibraryUnload(cudaLibrary_t library) { return valid_if(dlclose(library) == 0); }
-
 cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t library, const char* name) {
   *kernel = static_cast<cudaKernel_t>(dlsym(library, (std::string(name) + "_thread").c_str()));
-  raised_shared_bytes.erase(*kernel);
   return *kernel != nullptr ? cudaSuccess : cudaErrorSymbolNotFound;
 }
 

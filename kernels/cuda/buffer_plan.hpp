@@ -1,0 +1,29 @@
+// Which shared-memory buffers a program needs, and how they change roles from level to level.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "kernels/program.hpp"
+
+namespace equipde::cuda {
+
+/// A level starts with slot s in buffer s. Buffers are then renumbered, not copied, so that this holds again.
+struct BufferPlan {
+  int slot_count = 0;  ///< The more of the slots read and the slots written.
+  int scalar_count = 0;
+  int reach = 0;
+  std::vector<int> margins;        ///< Per value, as `margins` gives them.
+  std::vector<int> slot_margins;   ///< Per slot, the largest of its inputs'.
+  std::vector<bool> slot_is_read;  ///< Whether the level computes with it, beyond handing it on.
+
+  std::map<ValueId, int> scratch;  ///< The buffer of each value that feeds a stencil and is not an input.
+  std::map<int, ValueId> written;  ///< What the level leaves in each buffer that receives an output.
+  std::vector<int> next;           ///< The next level's buffer i is this one's buffer next[i].
+
+  [[nodiscard]] int buffer_count() const { return static_cast<int>(next.size()); }
+};
+
+[[nodiscard]] BufferPlan plan_buffers(const Program& program);
+
+}  // namespace equipde::cuda

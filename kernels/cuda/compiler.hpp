@@ -1,0 +1,20 @@
+// Compiles generated CUDA text at run time. NVRTC is loaded on first use, and needs no driver.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace equipde::cuda {
+
+struct Compiled {
+  std::string code;  ///< For `cudaLibraryLoadData`.
+  std::string log;   ///< Includes the assembler's report of registers and spills.
+};
+
+/// Why nothing can be compiled, if so.
+[[nodiscard]] std::optional<std::string> compiler_problem();
+
+/// `architecture` is 90 for sm_90. The text may include sweep.cuh. Throws with the compiler's log.
+[[nodiscard]] Compiled compile(const std::string& source, int architecture);
+
+}  // namespace equipde::cuda

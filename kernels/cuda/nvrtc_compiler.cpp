@@ -1,0 +1,75 @@
+#include <dlfcn.h>
+#include <fmt/format.h>
+#include <nvrtc.h>
+
+#include <array>
+#include <memory>
+#include <stdexcept>
+
+#include "embedded_headers.hpp"
+#include "kernels/cuda/compiler.hpp"
+
+namespace equipde::cuda {
+namespace {
+
+/// The system's, or else that of the toolkit which built this program.
+void* nvrtc_library() {
+  static void* const library = [] {
+    if (void* found = dlopen(EQUIPDE_NVRTC, RTLD_NOW)) return found;
+    dlopen(EQUIPDE_CUDA_LIBRARY_DIR "/" EQUIPDE_NVRTC_BUILTINS,
+           RTLD_NOW);  // NVRTC asks for it by name alone.
+    return dlopen(EQUIPDE_CUDA_LIBRARY_DIR "/" EQUIPDE_NVRTC, RTLD_NOW);
+  }();
+  return library;
+}
+
+template <class Function>
+Function* find(const char* name) {
+  void* function = dlsym(nvrtc_library(), name);
+  if (function == nullptr) throw std::runtime_error(fmt::format("{} lacks {}", EQUIPDE_NVRTC, name));
+  return reinterpret_cast<Function*>(function);
+}
+
+#define NVRTC(function) find<decltype(function)>(#function)
+
+void check(nvrtcResult result, const std::string& log = "") {
+  if (result != NVRTC_SUCCESS) {
+    throw std::runtime_error(
+        fmt::format("NVRTC could not compile a kernel: {} {}", NVRTC(nvrtcGetErrorString)(result), log));
+  }
+}
+
+std::string fetch(nvrtcProgram program, decltype(&nvrtcGetCUBINSize) get_size, decltype(&nvrtcGetCUBIN) get) {
+  std::size_t size = 0;
+  check(get_size(program, &size));
+  std::string bytes(size, '\0');
+  check(get(program, bytes.data()));
+  return bytes;
+}
+
+}  // namespace
+
+std::optional<std::string> compiler_problem() {
+  if (nvrtc_library() != nullptr) return std::nullopt;
+  return EQUIPDE_NVRTC " is not on the library path";
+}
+
+Compiled compile(const std::string& source, int architecture) {
+  if (const auto problem = compiler_problem()) throw std::runtime_error(*problem);
+  nvrtcProgram program = nullptr;
+  check(NVRTC(nvrtcCreateProgram)(&program, source.c_str(), "sweep.cu", std::ssize(embedded_header_texts),
+                                  embedded_header_texts.data(), embedded_header_names.data()));
+  const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,
+                                                                            NVRTC(nvrtcDestroyProgram));
+
+  const std::string target = fmt::format("--gpu-architecture=sm_{}", architecture);
+  const std::array options{target.c_str(), "--std=c++20", "--fmad=false", "--generate-line-info",
+                           "--ptxas-options=-v"};
+  const nvrtcResult result = NVRTC(nvrtcCompileProgram)(program, std::ssize(options), options.data());
+  std::string log = fetch(program, NVRTC(nvrtcGetProgramLogSize), NVRTC(nvrtcGetProgramLog));
+  std::erase(log, '\0');
+  check(result, log);
+  return {fetch(program, NVRTC(nvrtcGetCUBINSize), NVRTC(nvrtcGetCUBIN)), log};
+}
+
+}  // namespace equipde::cuda

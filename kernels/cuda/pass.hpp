@@ -1,0 +1,87 @@
+// What the host tells one launch of the sweep. NVRTC compiles this text too, so it uses no standard headers.
+#pragma once
+
+#ifndef __CUDACC_RTC__
+#include <cstring>
+#endif
+
+#include "kernels/pointwise.hpp"
+
+namespace equipde::cuda {
+
+inline constexpr int warp_size = 32;
+inline constexpr int max_slots = 64;
+
+/// One axis of the grid and how it is cut into tiles.
+struct PassAxis {
+  double low;
+  int cells;
+  bool periodic;
+  int tiles;
+  int owned;  ///< Cells that a tile writes back.
+  int halo;   ///< Cells that it holds before those.
+
+  [[nodiscard]] EQUIPDE_HOST_DEVICE bool contains(int index) const { return index >= 0 && index < cells; }
+
+  [[nodiscard]] EQUIPDE_HOST_DEVICE int wrap(int index) const {
+    return periodic && !contains(index) ? (index % cells + cells) % cells : index;
+  }
+};
+
+/// One unknown's `Ghosts` as an array: four signs, then each side's offsets. Sides count as in `Side`.
+struct GhostLayout {
+  int width;
+  int nx;
+  int ny;
+
+  [[nodiscard]] EQUIPDE_HOST_DEVICE int offset_index(int side, int layer, int position) const {
+    const int x_wall = ny + 2 * width;
+    const int y_wall = nx + 2 * width;
+    const int row_start = side < 2 ? (side * width + layer) * x_wall
+                                   : 2 * width * x_wall + ((side - 2) * width + layer) * y_wall;
+    return 4 + row_start + width + position;
+  }
+
+  [[nodiscard]] EQUIPDE_HOST_DEVICE int size() const { return 4 + 2 * width * (nx + ny + 4 * width); }
+};
+
+/// Integers ordered as the numbers they stand for, with NaN greatest, so that one atomic maximum reduces
+/// them.
+using OrderedKey = unsigned long long;
+inline constexpr OrderedKey sign_bit = OrderedKey{1} << 63;
+
+EQUIPDE_HOST_DEVICE inline OrderedKey key_of(double value) {
+  OrderedKey bits = 0;
+  memcpy(&bits, &value, sizeof bits);
+  if (value != value) return ~OrderedKey{0};
+  return (bits & sign_bit) != 0 ? ~bits : bits | sign_bit;
+}
+
+EQUIPDE_HOST_DEVICE inline double value_of(OrderedKey key) {
+  const OrderedKey bits = (key & sign_bit) != 0 ? key ^ sign_bit : ~key;
+  double value = 0;
+  memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+/// Several levels of one program, in one pass over memory. Untyped pointers are in the working precision.
+struct Pass {
+  PassAxis x;
+  PassAxis y;
+  double spacing;
+  int pitch;      ///< Cells from one row of a plane to the next.
+  int tile_rows;  ///< Halos included.
+  bool resident;  ///< One tile holds the whole grid, and renews even a periodic halo at every level.
+  int levels;
+
+  const void* scalars;  ///< The program's, level after level.
+  const void* ghosts;
+  const long long* ghost_starts;  ///< Per level, where in `ghosts` the first unknown's are.
+  GhostLayout ghost_layout;
+  OrderedKey* extents;  ///< Per watched value, the greatest of -value and of value. Null if not wanted.
+
+  const void* inputs[max_slots];  ///< Null where no level reads the plane.
+  void* outputs[max_slots];       ///< Null where the slot ends up with a plane that exists already.
+};
+
+}  // namespace equipde::cuda

@@ -1,0 +1,18 @@
+// The CUDA sweeper: planes stay on the GPU, and each program becomes one temporally blocked kernel.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "kernels/cuda/tiling.hpp"
+#include "kernels/sweeper.hpp"
+
+namespace equipde::cuda {
+
+/// What stands in the way of using a GPU, if anything. Asking starts the driver, which takes a while.
+[[nodiscard]] std::optional<std::string> why_unavailable();
+
+[[nodiscard]] std::unique_ptr<Sweeper> make_sweeper(const SweeperSetup& setup, const TileShape& request = {});
+
+}  // namespace equipde::cuda

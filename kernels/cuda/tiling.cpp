@@ -1,0 +1,138 @@
+#include "kernels/cuda/tiling.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+#include <stdexcept>
+
+namespace equipde::cuda {
+namespace {
+
+constexpr int default_warps = 8;
+constexpr int unlimited_depth = 1 << 20;
+/// Eight five-point levels or two 9x9 ones per pass: about where arithmetic takes over from memory traffic.
+constexpr int default_halo = 8;
+/// Fewer rows than this are mostly halo, so such a tile takes a multiprocessor's whole shared memory instead.
+constexpr int least_rows_for_two_blocks = 48;
+constexpr int least_owned_rows = 16;
+constexpr int system_bytes_per_block = 1024;
+
+int ceil_div(int a, int b) { return (a + b - 1) / b; }
+int round_up(int a, int multiple) { return ceil_div(a, multiple) * multiple; }
+
+int owned_columns(int cells_per_lane, int halo) {
+  return warp_size * cells_per_lane - 2 * round_up(halo, cells_per_lane);
+}
+
+struct Problem {
+  const SweeperSetup& setup;
+  int reach;
+  int buffers;
+  const DeviceLimits& device;
+  const TileShape& request;
+
+  [[nodiscard]] int lane_bytes(int cells_per_lane) const {
+    return cells_per_lane * cell_bytes(setup.precision);
+  }
+  [[nodiscard]] int row_bytes(int cells_per_lane) const {
+    return buffers * warp_size * lane_bytes(cells_per_lane);
+  }
+
+  [[nodiscard]] Tiling tiling(int cells_per_lane, int rows, int depth, bool resident) const {
+    return {{cells_per_lane, rows, request.warps > 0 ? request.warps : default_warps},
+            depth,
+            resident,
+            static_cast<std::size_t>(rows) * row_bytes(cells_per_lane)};
+  }
+};
+
+std::optional<Tiling> resident_tiling(const Problem& problem, int cells_per_lane) {
+  const int rows = problem.setup.grid.y.cells + 2 * problem.reach;
+  if (problem.setup.depth > 0 || problem.request.rows > 0 ||
+      problem.setup.grid.x.cells > owned_columns(cells_per_lane, problem.reach) ||
+      rows > problem.device.shared_bytes / problem.row_bytes(cells_per_lane)) {
+    return std::nullopt;
+  }
+  return problem.tiling(cells_per_lane, rows, unlimited_depth, true);
+}
+
+std::optional<Tiling> overlapped_tiling(const Problem& problem, int cells_per_lane) {
+  const Grid& grid = problem.setup.grid;
+  const int reach = problem.reach;
+  const int row_bytes = problem.row_bytes(cells_per_lane);
+
+  // With two blocks on a multiprocessor, one computes while the other loads.
+  int rows = (problem.device.shared_bytes - system_bytes_per_block) / 2 / row_bytes;
+  if (rows < least_rows_for_two_blocks || problem.request.rows > 0)
+    rows = problem.device.shared_bytes / row_bytes;
+  if (problem.request.rows > 0) rows = std::min(rows, problem.request.rows);
+
+  int depth = problem.setup.depth;
+  if (depth == 0)
+    depth = reach == 0 ? unlimited_depth : std::max(1, std::min(default_halo, rows / 6) / reach);
+  while (depth > 0 && (owned_columns(cells_per_lane, depth * reach) <= 0 || rows <= 2 * depth * reach))
+    --depth;
+  if (depth == 0) return std::nullopt;
+
+  if (problem.request.rows == 0) {
+    // Shorter tiles, if it takes that to occupy every multiprocessor.
+    const int across = ceil_div(grid.x.cells, owned_columns(cells_per_lane, depth * reach));
+    const int down = ceil_div(2 * problem.device.multiprocessors, across);
+    const int owned = std::max(ceil_div(grid.y.cells, down), std::min(least_owned_rows, grid.y.cells));
+    rows = std::min(rows, owned + 2 * depth * reach);
+  }
+  return problem.tiling(cells_per_lane, rows, depth, false);
+}
+
+/// The share of a level's work that is kept, times a lane's efficiency: wider lanes shuffle less per cell,
+/// until beyond 16 bytes their accesses collide in the banks.
+double merit(const Problem& problem, const TileShape& shape) {
+  const int columns =
+      std::min(problem.setup.grid.x.cells, owned_columns(shape.cells_per_lane, problem.reach));
+  const double kept =
+      1.0 * columns / (warp_size * shape.cells_per_lane) * (shape.rows - 2 * problem.reach) / shape.rows;
+  const int bytes = problem.lane_bytes(shape.cells_per_lane);
+  return kept * (bytes > 16 ? 0.5 : bytes / (bytes + 4.0));
+}
+
+}  // namespace
+
+Tiling choose_tiling(const SweeperSetup& setup, int reach, int buffers, const DeviceLimits& device,
+                     const TileShape& request) {
+  const Problem problem{setup, reach, buffers, device, request};
+  std::optional<Tiling> best;
+  for (const int cells_per_lane : {1, 2, 4}) {
+    if (request.cells_per_lane > 0 && request.cells_per_lane != cells_per_lane) continue;
+    if (const auto whole = resident_tiling(problem, cells_per_lane)) return *whole;
+    const auto tiling = overlapped_tiling(problem, cells_per_lane);
+    if (tiling && (!best || merit(problem, tiling->shape) > merit(problem, best->shape))) best = tiling;
+  }
+  if (!best) {
+    throw std::runtime_error(
+        fmt::format("these equations need {} working planes and reach {} cells, too much for the GPU's "
+                    "shared memory; use "
+                    "--device cpu",
+                    buffers, reach));
+  }
+  return *best;
+}
+
+Pass lay_out_pass(const Grid& grid, const Tiling& tiling, int reach, int levels) {
+  const int halo = tiling.resident ? reach : reach * levels;
+  const auto cut = [](const GridAxis& axis, int owned, int before) {
+    return PassAxis{axis.low, axis.cells, axis.periodic, ceil_div(axis.cells, owned), owned, before};
+  };
+  const TileShape& shape = tiling.shape;
+  return {.x = cut(grid.x, owned_columns(shape.cells_per_lane, halo), round_up(halo, shape.cells_per_lane)),
+          .y = cut(grid.y, shape.rows - 2 * halo, halo),
+          .spacing = grid.spacing,
+          .pitch = plane_pitch(grid),
+          .tile_rows = shape.rows,
+          .resident = tiling.resident,
+          .levels = levels};
+}
+
+int plane_pitch(const Grid& grid) { return round_up(grid.x.cells, 8); }
+
+}  // namespace equipde::cuda

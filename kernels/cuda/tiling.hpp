@@ -1,0 +1,43 @@
+// Chooses the shape of the tiles and how many levels one launch takes.
+#pragma once
+
+#include <cstddef>
+
+#include "kernels/cuda/pass.hpp"
+#include "kernels/sweeper.hpp"
+
+namespace equipde::cuda {
+
+constexpr int cell_bytes(Precision precision) { return precision == Precision::f32 ? 4 : 8; }
+
+struct DeviceLimits {
+  int multiprocessors = 0;
+  int shared_bytes = 0;  ///< The most that one block can ask for.
+};
+
+/// Results do not depend on it. In a request, zero leaves the choice open.
+struct TileShape {
+  int cells_per_lane = 0;  ///< 1, 2 or 4. The tile is 32 times as wide.
+  int rows = 0;            ///< Halos included.
+  int warps = 0;
+};
+
+struct Tiling {
+  TileShape shape;
+  int depth = 0;          ///< The most levels in one launch.
+  bool resident = false;  ///< One tile holds the whole grid.
+  std::size_t shared_bytes = 0;
+};
+
+/// For a program of this reach that needs this many buffers. The grid is resident if it fits and neither a
+/// depth nor a number of rows is asked for. A depth that leaves a tile no cells of its own is lowered.
+[[nodiscard]] Tiling choose_tiling(const SweeperSetup& setup, int reach, int buffers,
+                                   const DeviceLimits& device, const TileShape& request);
+
+/// A pass of this many levels with its geometry filled in.
+[[nodiscard]] Pass lay_out_pass(const Grid& grid, const Tiling& tiling, int reach, int levels);
+
+/// Rows are padded so that each starts on a 32-byte sector, and a lane's cells never straddle two rows.
+[[nodiscard]] int plane_pitch(const Grid& grid);
+
+}  // namespace equipde::cuda

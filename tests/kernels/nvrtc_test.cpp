@@ -1,0 +1,68 @@
+// Generated kernels compile for an H100. This needs the toolkit, but no GPU or driver.
+#include <gmock/gmock.h>
+
+#include <regex>
+
+#include "kernels/cuda/compiler.hpp"
+#include "kernels/cuda/sweep_source.hpp"
+#include "tests/support/sample_programs.hpp"
+#include "tests/support/sweep_trial.hpp"
+
+namespace equipde::cuda {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr DeviceLimits h100{132, 227 * 1024};
+
+std::string assembler_report(const Program& program, Precision precision, int cells) {
+  const BufferPlan plan = plan_buffers(program);
+  const SweeperSetup setup{trial_grid(cells, cells), precision, plan.reach};
+  const Tiling tiling = choose_tiling(setup, plan.reach, plan.buffer_count(), h100, {});
+  const Compiled compiled = compile(sweep_source(program, plan, precision, tiling.shape), 90);
+  EXPECT_THAT(compiled.code, testing::StartsWith("\177ELF"));
+  EXPECT_THAT(compiled.log, testing::Not(HasSubstr("warning")));
+  return compiled.log;
+}
+
+constexpr const char* all_in_registers = " 0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads";
+
+TEST(Nvrtc, HeatKernelsFitTwoBlocksInTheRegisterFileWithoutSpills) {
+  for (const Stencil& stencil : {samples::five_point(), samples::smoothing(4)}) {
+    for (const Program& program : {samples::heat(stencil), samples::chebyshev(stencil).stage}) {
+      for (const Precision precision : {Precision::f32, Precision::f64}) {
+        const std::string report = assembler_report(program, precision, 8192);
+        EXPECT_THAT(report, HasSubstr(all_in_registers));
+        std::smatch registers;
+        ASSERT_TRUE(std::regex_search(report, registers, std::regex("Used (\\d+) registers")));
+        EXPECT_LE(std::stoi(registers[1]), 65536 / (2 * 256)) << report;
+      }
+    }
+  }
+}
+
+TEST(Nvrtc, OtherKindsOfProgramCompileWithoutSpills) {
+  const auto step = samples::chebyshev(samples::smoothing(4));
+  for (const Program& program : {samples::nonlinear(), samples::nested_pair(), step.start, step.finish}) {
+    EXPECT_THAT(assembler_report(program, Precision::f32, 8192), HasSubstr(" 0 bytes spill stores"));
+    EXPECT_THAT(assembler_report(program, Precision::f64, 17), HasSubstr(" 0 bytes spill stores"));
+  }
+}
+
+TEST(Nvrtc, EveryPointwiseOperationCompiles) {
+  Program program{.code = {Input{0}}, .outputs = {0}};
+  for (ValueId last = 0; last < op_count; ++last) {
+    program.outputs[0] = samples::add(program, Pointwise{static_cast<Op>(last), last, last});
+  }
+  for (const Precision precision : {Precision::f32, Precision::f64}) {
+    EXPECT_THAT(assembler_report(program, precision, 5), HasSubstr("entry function 'sweep' for 'sm_90'"));
+  }
+}
+
+TEST(Nvrtc, AnErrorCarriesTheCompilersLog) {
+  EXPECT_THAT([] { return compile("int broken = missing;", 90); },
+              testing::ThrowsMessage<std::runtime_error>(HasSubstr("missing")));
+}
+
+}  // namespace
+}  // namespace equipde::cuda

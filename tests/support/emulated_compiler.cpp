@@ -1,0 +1,45 @@
+// Stands in for NVRTC in emulated tests: the host compiler builds the same text, with the test's sanitizer.
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <stdexcept>
+
+#include "kernels/cuda/compiler.hpp"
+
+namespace equipde::cuda {
+namespace {
+
+struct ScratchFolder {
+  std::filesystem::path path =
+      std::filesystem::temp_directory_path() / ("equipde-kernels-" + std::to_string(getpid()));
+
+  ScratchFolder() { std::filesystem::create_directories(path); }
+  ~ScratchFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path, ignored);
+  }
+};
+
+}  // namespace
+
+std::optional<std::string> compiler_problem() { return std::nullopt; }
+
+Compiled compile(const std::string& source, int /*architecture*/) {
+  static const ScratchFolder folder;
+  static int count = 0;
+  const std::string stem = folder.path / std::to_string(++count);
+  std::ofstream(stem + ".cpp") << "#include \"tests/support/cuda_emulation.hpp\"\n"
+                               << source << R"(
+extern "C" void sweep_thread(void* pass) { equipde::cuda::sweep(*static_cast<equipde::cuda::Pass*>(pass)); }
+)";
+  const std::string command = EQUIPDE_EMULATED_COMPILER " '" + stem + ".cpp' -o '" + stem + ".so'";
+  if (std::system(command.c_str()) !=
+      0) {  // NOLINT(bugprone-command-processor): the build wrote the command.
+    throw std::runtime_error("the host compiler refused this kernel:\n" + source);
+  }
+  return {.code = stem + ".so"};
+}
+
+}  // namespace equipde::cuda

@@ -1,0 +1,187 @@
+#include "tests/support/reference_sweeper.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <vector>
+
+namespace equipde {
+namespace {
+
+constexpr double not_known = std::numeric_limits<double>::quiet_NaN();
+
+/// The grid and a border around it. What cannot be known is NaN, so using it shows.
+class Extended {
+ public:
+  Extended(const Grid& grid, int border)
+      : nx_(grid.x.cells),
+        ny_(grid.y.cells),
+        border_(border),
+        values_(static_cast<std::size_t>(nx_ + 2 * border) * (ny_ + 2 * border), not_known) {}
+
+  double& at(int x, int y) { return values_.at(index(x, y)); }
+
+  [[nodiscard]] double get(int x, int y) const {
+    const bool held = x >= -border_ && x < nx_ + border_ && y >= -border_ && y < ny_ + border_;
+    return held ? values_[index(x, y)] : not_known;
+  }
+
+ private:
+  [[nodiscard]] std::size_t index(int x, int y) const {
+    return static_cast<std::size_t>(y + border_) * (nx_ + 2 * border_) + x + border_;
+  }
+
+  int nx_, ny_, border_;
+  std::vector<double> values_;
+};
+
+class ReferenceSweeper final : public Sweeper {
+ public:
+  explicit ReferenceSweeper(const SweeperSetup& setup) : setup_(setup), grid_(setup.grid) {}
+
+  Plane make_plane() override {
+    auto values = std::make_shared<std::vector<double>>(grid_.cell_count(), not_known);
+    return {values, reinterpret_cast<std::byte*>(values->data())};
+  }
+
+  void write_rows(const Plane& plane, int first_row, std::span<const double> values) override {
+    std::ranges::transform(values, &cell(plane, 0, first_row), [&](double value) { return rounded(value); });
+  }
+
+  void read_rows(const Plane& plane, int first_row, std::span<double> values) override {
+    std::copy_n(&cell(plane, 0, first_row), values.size(), values.begin());
+  }
+
+  std::vector<Extent> advance(Slots& slots, std::span<const Level> levels) override {
+    std::vector<Extent> extents;
+    for (const Level& level : levels) extents = advance_one(slots, level);
+    return extents;
+  }
+
+ private:
+  [[nodiscard]] double rounded(double value) const {
+    return setup_.precision == Precision::f32 ? static_cast<float>(value) : value;
+  }
+
+  [[nodiscard]] double& cell(const Plane& plane, int x, int y) const {
+    return reinterpret_cast<double*>(plane.get())[static_cast<std::size_t>(y) * grid_.x.cells + x];
+  }
+
+  template <class Visit>
+  void for_each_cell(int border, const Visit& visit) const {
+    for (int y = -border; y < grid_.y.cells + border; ++y) {
+      for (int x = -border; x < grid_.x.cells + border; ++x) visit(x, y);
+    }
+  }
+
+  std::vector<Extent> advance_one(Slots& slots, const Level& level) {
+    const Program& program = *level.program;
+    std::vector<Extended> values;
+    values.reserve(program.code.size());
+    for (const Instruction& instruction : program.code) {
+      if (const auto* input = std::get_if<Input>(&instruction)) {
+        values.push_back(extend(slots, input->slot, level));
+        continue;
+      }
+      Extended result(grid_, setup_.reach);
+      for_each_cell(setup_.reach,
+                    [&](int x, int y) { result.at(x, y) = evaluate(instruction, level, values, x, y); });
+      values.push_back(std::move(result));
+    }
+
+    Slots outputs;
+    for (const auto& output : program.outputs) {
+      Plane& plane = outputs.emplace_back();
+      if (!output) continue;
+      if (const auto* input = std::get_if<Input>(&program.code[*output])) {
+        plane = slots.at(input->slot);
+      } else {
+        plane = make_plane();
+        for_each_cell(0, [&](int x, int y) { cell(plane, x, y) = values[*output].get(x, y); });
+      }
+    }
+    slots = std::move(outputs);
+
+    std::vector<Extent> extents;
+    for (const ValueId watched : program.watched) {
+      Extent& extent = extents.emplace_back();
+      for_each_cell(
+          0, [&](int x, int y) { extent.include({values[watched].get(x, y), values[watched].get(x, y)}); });
+    }
+    return extents;
+  }
+
+  [[nodiscard]] Extended extend(const Slots& slots, int slot, const Level& level) const {
+    Extended field(grid_, setup_.reach);
+    if (slot >= std::ssize(slots) || !slots[slot]) return field;
+    for_each_cell(0, [&](int x, int y) { field.at(x, y) = cell(slots[slot], x, y); });
+    if (!level.ghosts || slot >= std::ssize(*level.ghosts)) return field;
+
+    const Ghosts& ghosts = (*level.ghosts)[slot];
+    const int width = std::min(ghosts.width, setup_.reach);
+    for (int layer = 0; layer < width; ++layer) {
+      for (const Side side : {Side::left, Side::right}) fill_layer(field, ghosts, side, layer, 0);
+    }
+    for (int layer = 0; layer < width; ++layer) {
+      for (const Side side : {Side::bottom, Side::top}) fill_layer(field, ghosts, side, layer, width);
+    }
+    return field;
+  }
+
+  /// `overhang` is how far the layer continues past the wall's ends.
+  void fill_layer(Extended& field, const Ghosts& ghosts, Side side, int layer, int overhang) const {
+    const GridAxis& normal = grid_.along(normal_of(side));
+    const GridAxis& tangent = grid_.along(tangent_of(side));
+    const WallGhosts& wall = ghosts.walls[index_of(side)];
+    const int ghost = is_low(side) ? -1 - layer : normal.cells + layer;
+    const int mirror = is_low(side) ? layer : normal.cells - 1 - layer;
+    for (int position = -overhang; position < tangent.cells + overhang; ++position) {
+      const auto at = [&](int index) -> double& {
+        return normal_of(side) == Axis::x ? field.at(index, position) : field.at(position, index);
+      };
+      at(ghost) = normal.periodic ? at(normal.wrap(ghost))
+                                  : wall.sign * at(mirror) +
+                                        rounded(wall.offsets.at(ghosts.index(tangent, layer, position)));
+    }
+  }
+
+  [[nodiscard]] double evaluate(const Instruction& instruction, const Level& level,
+                                const std::vector<Extended>& values, int x, int y) const {
+    const auto scalar = [&](ScalarId id) { return rounded(level.scalars[id]); };
+    if (const auto* uniform = std::get_if<Uniform>(&instruction)) return scalar(uniform->scalar);
+    if (const auto* coordinate = std::get_if<Coordinate>(&instruction)) {
+      return rounded(grid_.centre(coordinate->axis, coordinate->axis == Axis::x ? x : y));
+    }
+    if (const auto* op = std::get_if<Pointwise>(&instruction)) {
+      return apply(op->op, values[op->a].get(x, y), values[op->b].get(x, y));
+    }
+
+    const auto& combine = std::get<Combine>(instruction);
+    const double base = combine.base ? values[*combine.base].get(x, y) : 0;
+    double sum = 0;
+    if (const auto& derivative = combine.derivative) {
+      const Stencil& stencil = level.program->stencils[derivative->stencil];
+      for (int dy = -stencil.radius(); dy <= stencil.radius(); ++dy) {
+        for (int dx = -stencil.radius(); dx <= stencil.radius(); ++dx) {
+          const double weight = stencil.weight(dx, dy);
+          if (weight != 0) sum += weight * values[derivative->source].get(x + dx, y + dy);
+        }
+      }
+      sum *= scalar(derivative->weight);
+    }
+    for (const auto& term : combine.terms) {
+      sum += scalar(term.weight) * (values[term.value].get(x, y) - (term.from_base ? base : 0));
+    }
+    return base + sum;
+  }
+
+  SweeperSetup setup_;
+  Grid grid_;
+};
+
+}  // namespace
+
+std::unique_ptr<Sweeper> make_reference_sweeper(const SweeperSetup& setup) {
+  return std::make_unique<ReferenceSweeper>(setup);
+}
+
+}  // namespace equipde

@@ -1,0 +1,126 @@
+#include "tests/support/sample_programs.hpp"
+
+#include <cmath>
+#include <random>
+#include <utility>
+#include <vector>
+
+namespace equipde::samples {
+namespace {
+
+Stencil normalized(int radius, Parity parity_x, Parity parity_y, std::vector<double> quadrant) {
+  quadrant[0] = 0;
+  const Stencil off_centre(radius, parity_x, parity_y, quadrant);
+  double sum = 0;
+  double size = 0;
+  for (int dy = -radius; dy <= radius; ++dy) {
+    for (int dx = -radius; dx <= radius; ++dx) {
+      sum += off_centre.weight(dx, dy);
+      size += std::abs(off_centre.weight(dx, dy));
+    }
+  }
+  if (parity_x == Parity::even && parity_y == Parity::even) quadrant[0] = -sum;
+  size += std::abs(quadrant[0]);
+  for (double& weight : quadrant) weight /= size;
+  return {radius, parity_x, parity_y, std::move(quadrant)};
+}
+
+}  // namespace
+
+Stencil random_stencil(int radius, Parity parity_x, Parity parity_y, Footprint footprint) {
+  std::mt19937 random(4 * radius + 2 * static_cast<int>(parity_x) + static_cast<int>(parity_y));
+  std::vector<double> quadrant;
+  for (int dy = 0; dy <= radius; ++dy) {
+    for (int dx = 0; dx <= radius; ++dx) {
+      const bool is_zero = (dx == 0 && parity_x == Parity::odd) || (dy == 0 && parity_y == Parity::odd) ||
+                           (dx > 0 && dy > 0 && footprint == Footprint::cross);
+      quadrant.push_back(is_zero ? 0 : std::uniform_real_distribution(-1.0, 1.0)(random));
+    }
+  }
+  return normalized(radius, parity_x, parity_y, std::move(quadrant));
+}
+
+Stencil five_point() { return {1, Parity::even, Parity::even, {-4, 1, 1, 0}}; }
+
+Stencil smoothing(int radius) {
+  std::vector<double> quadrant;
+  for (int dy = 0; dy <= radius; ++dy) {
+    for (int dx = 0; dx <= radius; ++dx) quadrant.push_back(1.0 / (1 + dx + 2 * dy));
+  }
+  return normalized(radius, Parity::even, Parity::even, std::move(quadrant));
+}
+
+ValueId add(Program& program, Instruction instruction) {
+  program.code.push_back(std::move(instruction));
+  return static_cast<ValueId>(program.code.size()) - 1;
+}
+
+ValueId add_derivative(Program& program, const Stencil& stencil, ValueId source, ScalarId scalar,
+                       std::optional<ValueId> base) {
+  program.stencils.push_back(stencil);
+  const int index = static_cast<int>(program.stencils.size()) - 1;
+  return add(program, Combine{.base = base, .derivative = Combine::Derivative{index, source, scalar}});
+}
+
+Program heat(const Stencil& stencil) {
+  Program program;
+  const ValueId u = add(program, Input{0});
+  program.outputs = {add_derivative(program, stencil, u, 0, u)};
+  return program;
+}
+
+Program nested_pair() {
+  Program program;
+  const ValueId u = add(program, Input{0});
+  const ValueId v = add(program, Input{1});
+  const ValueId x = add(program, Coordinate{Axis::x});
+  const ValueId y = add(program, Coordinate{Axis::y});
+  const ValueId bounded = add(program, Pointwise{Op::sin, v, v});
+  const ValueId forced =
+      add(program, Pointwise{Op::add, bounded, add(program, Pointwise{Op::multiply, x, y})});
+  const ValueId potential = add_derivative(program, smoothing(2), u, 1, forced);
+  const ValueId slope = add_derivative(program, random_stencil(1, Parity::odd, Parity::even), potential, 1);
+  const ValueId next_u = add_derivative(program, smoothing(1), slope, 0, u);
+  const ValueId spread = add_derivative(program, smoothing(3), v, 0, v);
+  add(program, Pointwise{Op::exp, u, u});  // Nothing uses this.
+  program.outputs = {next_u, add(program, Combine{.base = spread, .terms = {{potential, 0, true}}})};
+  return program;
+}
+
+Program nonlinear() {
+  Program program;
+  const auto times = [&](ValueId a, ValueId b) { return add(program, Pointwise{Op::multiply, a, b}); };
+  const auto plus = [&](ValueId a, ValueId b) { return add(program, Pointwise{Op::add, a, b}); };
+  const ValueId u = add(program, Input{0});
+  const Stencil dx = random_stencil(4, Parity::odd, Parity::even);
+  const ValueId ux = add_derivative(program, dx, u, 1);
+  const ValueId uy = add_derivative(program, dx.transposed(), u, 1);
+  const ValueId lap = add_derivative(program, smoothing(4), u, 1);
+  const ValueId p = add_derivative(program, random_stencil(4, Parity::even, Parity::even), u, 1);
+  const ValueId q = add_derivative(program, random_stencil(4, Parity::odd, Parity::odd), u, 1);
+  const ValueId grad_sq = plus(times(ux, ux), times(uy, uy));
+  const ValueId along = plus(times(grad_sq, lap), plus(times(p, times(ux, ux)), times(q, times(ux, uy))));
+  const ValueId ratio = add(program, Pointwise{Op::divide, along, plus(grad_sq, add(program, Uniform{1}))});
+  program.outputs = {add(program, Combine{.base = u, .terms = {{lap, 0}, {ratio, 0}}})};
+  return program;
+}
+
+Chebyshev chebyshev(const Stencil& stencil) {
+  // Values 0 to 3 are the slots.
+  const Program inputs{.code = {Input{0}, Input{1}, Input{2}, Input{3}}};
+  Chebyshev step{inputs, inputs, inputs};
+
+  step.start.outputs = {add(step.start, Combine{.base = 0, .terms = {{3, 0}}}), 0, 0, 3};
+
+  step.stage.stencils = {stencil};
+  const Combine next{2, Combine::Derivative{0, 0, 0}, {{0, 1, true}, {1, 2, true}, {3, 3}}};
+  step.stage.outputs = {add(step.stage, next), 0, 2, 3};
+
+  const ValueId rate = add_derivative(step.finish, stencil, 0, 0);
+  const ValueId error = add(step.finish, Combine{.terms = {{0, 1}, {2, 2}, {rate, 3}}});
+  step.finish.outputs = {0, std::nullopt, std::nullopt, rate};
+  step.finish.watched = {error, 0};
+  return step;
+}
+
+}  // namespace equipde::samples

@@ -1,0 +1,47 @@
+// Stencils and programs of the kinds that the solver sends, for testing sweepers without it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "kernels/program.hpp"
+
+namespace equipde::samples {
+
+enum class Footprint : std::uint8_t { box, cross };
+
+/// Arbitrary weights that sum to zero and whose sizes sum to one.
+[[nodiscard]] Stencil random_stencil(int radius, Parity parity_x, Parity parity_y,
+                                     Footprint footprint = Footprint::box);
+
+[[nodiscard]] Stencil five_point();
+
+/// Positive off the centre, so a step of weight up to 2 amplifies nothing.
+[[nodiscard]] Stencil smoothing(int radius);
+
+/// Appends an instruction and returns its value.
+ValueId add(Program& program, Instruction instruction);
+
+/// base + scalar · stencil(source)
+ValueId add_derivative(Program& program, const Stencil& stencil, ValueId source, ScalarId scalar,
+                       std::optional<ValueId> base = {});
+
+/// u + s0 · stencil(u)
+[[nodiscard]] Program heat(const Stencil& stencil);
+
+/// Two coupled unknowns, with stencils of products, of stencils and of coordinates. It takes two scalars.
+[[nodiscard]] Program nested_pair();
+
+/// All five derivatives of one unknown at radius 4, multiplied together. It takes two scalars.
+[[nodiscard]] Program nonlinear();
+
+/// A Runge-Kutta-Chebyshev step on slots (Y_j, Y_j-1, Y_0, F_0). Each program takes four scalars.
+struct Chebyshev {
+  Program start;  ///< From (Y_0, none, none, F_0).
+  Program stage;
+  Program finish;  ///< To (Y_s, none, none, F_s), watching an error estimate and Y_s.
+};
+
+[[nodiscard]] Chebyshev chebyshev(const Stencil& stencil);
+
+}  // namespace equipde::samples
