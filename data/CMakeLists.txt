@@ -5,17 +5,21 @@ find_library(CSV_LIBRARY csv REQUIRED)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 
 add_library(equipde_data STATIC
+  comparison_picture.cpp
+  csv_table.cpp
   csv_text.cpp
   error.cpp
   field_csv.cpp
   field_file.cpp
   field_npy.cpp
   field_png.cpp
+  gnuplot.cpp
   hdf5.cpp
   input_file.cpp
   invariants_file.cpp
   model_file.cpp
   output_file.cpp
+  output_folder.cpp
   run_file.cpp
   setting_values.cpp
   settings.cpp

@@ -1,3 +1,4 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(ZLIB REQUIRED)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed_models.cmake)
@@ -11,9 +12,13 @@ add_library(equipde_solver STATIC
   case_grid.cpp
   certificate.cpp
   classical_stencils.cpp
+  comparison.cpp
+  comparison_files.cpp
   device.cpp
+  direction_dependence.cpp
   operator.cpp
   operator_file.cpp
   solve.cpp
 )
 target_link_libraries(equipde_solver PUBLIC equipde_kernels equipde_data PRIVATE equipde_cuda ZLIB::ZLIB)
+target_link_libraries(equipde_solver PUBLIC equipde_kernels equipde_data PRIVATE Eigen3::Eigen ZLIB::ZLIB)

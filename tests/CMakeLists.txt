@@ -15,4 +15,6 @@ endfunction()
 include(support/cuda_tests.cmake)
 
 add_subdirectory(cli)
+add_subdirectory(data)
 add_subdirectory(kernels)
+add_subdirectory(solver)
