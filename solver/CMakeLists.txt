@@ -20,5 +20,4 @@ add_library(equipde_solver STATIC
   operator_file.cpp
   solve.cpp
 )
-target_link_libraries(equipde_solver PUBLIC equipde_kernels equipde_data PRIVATE equipde_cuda ZLIB::ZLIB)
-target_link_libraries(equipde_solver PUBLIC equipde_kernels equipde_data PRIVATE Eigen3::Eigen ZLIB::ZLIB)
+target_link_libraries(equipde_solver PUBLIC equipde_kernels equipde_data PRIVATE equipde_cuda Eigen3::Eigen ZLIB::ZLIB)
