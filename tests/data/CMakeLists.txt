@@ -1,5 +1,8 @@
 equipde_add_test(data_tests
   SOURCES
+    field_file_test.cpp
+    hdf5_test.cpp
+    output_file_test.cpp
     run_file_test.cpp
   LIBRARIES equipde_data
 )

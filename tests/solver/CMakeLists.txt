@@ -1,6 +1,7 @@
 equipde_add_test(solver_tests
   SOURCES
     case_file_test.cpp
+    certificate_test.cpp
     direction_dependence_test.cpp
   LIBRARIES equipde_solver
 )
