@@ -19,6 +19,7 @@ add_library(equipde_data STATIC
   invariants_file.cpp
   model_file.cpp
   output_file.cpp
+  polynomial.cpp
   output_folder.cpp
   run_file.cpp
   setting_values.cpp
