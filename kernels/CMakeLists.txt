@@ -1,5 +1,7 @@
 add_library(equipde_kernels STATIC
   cpu/combine_rows.cpp
+  cpu/lifting.cpp
+  cpu/lifting_product.cpp
   cpu/pointwise_rows.cpp
   cpu/schedule.cpp
   cpu/sweeper.cpp
