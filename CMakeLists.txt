@@ -7,6 +7,9 @@ option(EQUIPDE_TESTS "Build the tests" ON)
 
 include(cmake/compiler.cmake)
 include(cmake/cuda.cmake)
+if(EQUIPDE_MODELS)
+  include(cmake/torch.cmake)
+endif()
 
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
@@ -16,6 +19,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 add_subdirectory(kernels)
 add_subdirectory(data)
 add_subdirectory(solver)
+add_subdirectory(models)
 add_subdirectory(cli)
 
 if(EQUIPDE_TESTS)

@@ -5,8 +5,10 @@ add_executable(equipde
   inspect_command.cpp
   main.cpp
   progress_bar.cpp
+  train_command.cpp
 )
 target_link_libraries(equipde PRIVATE equipde_solver CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
 # Nothing here is hot, and CLI11 and nlohmann/json take twice as long to compile at -O3.
 target_compile_options(equipde PRIVATE -O1)
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_DEFINITIONS EQUIPDE_VERSION="${PROJECT_VERSION}")
+target_link_libraries(equipde PRIVATE equipde_models_loader)

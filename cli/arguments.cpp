@@ -48,7 +48,7 @@ void add_case(CLI::App& command, std::filesystem::path& file, std::vector<std::s
 }
 
 void declare(CLI::App& command, TrainArguments& arguments) {
-  command.add_option("--model", arguments.model, "The network")->check(CLI::IsMember({"compact"}));
+  command.add_option("--model", arguments.model, "The network: compact");
   command.add_option("--radius", arguments.radius, "Stencil radius: 1 gives 3x3 stencils, 4 gives 9x9");
   command.add_option("--seed", arguments.seed, "Seed of the training data and the initial weights");
   add_shared(command, arguments, "MODEL.h5");

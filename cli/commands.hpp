@@ -7,7 +7,7 @@
 
 namespace equipde::cli {
 
-// train
+void run(const TrainArguments& arguments);
 
 void run(const InspectArguments& arguments);
 

@@ -1,0 +1,75 @@
+#include "models/stencil_family.hpp"
+
+#include <ATen/TensorOperators.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/eye.h>
+#include <ATen/ops/linalg_svd.h>
+#include <ATen/ops/tensor.h>
+
+#include <cmath>
+#include <vector>
+
+namespace equipde {
+namespace {
+
+using at::Tensor;
+
+Parity parity_x(Derivative derivative) {
+  return derivative == Derivative::dx || derivative == Derivative::q ? Parity::odd : Parity::even;
+}
+
+Parity parity_y(Derivative derivative) { return derivative == Derivative::q ? Parity::odd : Parity::even; }
+
+/// Projects [..., side, side] onto the filters with the derivative's symmetries.
+Tensor symmetrized(Derivative derivative, Tensor filters) {
+  const auto sign = [](Parity parity) { return parity == Parity::odd ? -1 : 1; };
+  filters = (filters + sign(parity_x(derivative)) * filters.flip(-1)) / 2;
+  filters = (filters + sign(parity_y(derivative)) * filters.flip(-2)) / 2;
+  if (derivative == Derivative::dx) return filters;
+  return (filters + (derivative == Derivative::p ? -1 : 1) * filters.mT()) / 2;
+}
+
+/// The derivative of x^i y^j at the origin.
+double exact_moment(Derivative derivative, int i, int j) {
+  if (derivative == Derivative::dx) return i == 1 && j == 0 ? 1 : 0;
+  if (derivative == Derivative::q) return i == 1 && j == 1 ? 2 : 0;
+  if (i == 0 && j == 2) return derivative == Derivative::p ? -2 : 2;
+  return i == 2 && j == 0 ? 2 : 0;
+}
+
+}  // namespace
+
+StencilFamily::StencilFamily(Derivative derivative, int radius) : derivative_(derivative), radius_(radius) {
+  const int side = 2 * radius + 1;
+  const int area = side * side;
+
+  // Linear equations in the filter's weights: it equals its projection, and is exact on low monomials.
+  const Tensor unit_filters = at::eye(area, at::kDouble).view({area, side, side});
+  std::vector<Tensor> rows{(unit_filters - symmetrized(derivative, unit_filters)).view({area, area})};
+  std::vector<double> right_side(area);
+  const int exact_below_degree = (derivative == Derivative::dx ? 1 : 2) + (radius == 1 ? 2 : 4);
+  const Tensor scaled_offsets = at::arange(-radius, radius + 1, at::kDouble) / radius;
+  for (int j = 0; j < exact_below_degree; ++j) {
+    for (int i = 0; i + j < exact_below_degree; ++i) {
+      rows.push_back(scaled_offsets.pow(j).outer(scaled_offsets.pow(i)).view({1, area}));
+      right_side.push_back(exact_moment(derivative, i, j) / std::pow(radius, i + j));
+    }
+  }
+
+  const auto [left, singular_values, right] = at::linalg_svd(at::cat(rows), /*full_matrices=*/false);
+  const auto rank = (singular_values > 1e-10).sum().item<std::int64_t>();
+  const Tensor coordinates =
+      (at::tensor(right_side, at::kDouble).matmul(left) / singular_values).slice(0, 0, rank);
+  origin_ = symmetrized(derivative, coordinates.matmul(right.slice(0, 0, rank)).view({side, side}));
+  directions_ = symmetrized(derivative, right.slice(0, rank).reshape({area - rank, side, side}));
+}
+
+Stencil StencilFamily::stencil(const Tensor& weights) const {
+  const Tensor filter = origin_ + (weights.view({dimension(), 1, 1}) * directions_).sum(0);
+  const Tensor quadrant = symmetrized(derivative_, filter).slice(0, radius_).slice(1, radius_).contiguous();
+  const double* values = quadrant.const_data_ptr<double>();
+  return {radius_, parity_x(derivative_), parity_y(derivative_), {values, values + quadrant.numel()}};
+}
+
+}  // namespace equipde
