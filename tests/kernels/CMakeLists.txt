@@ -16,6 +16,11 @@ add_library(sweeper_conformance OBJECT
 target_link_libraries(sweeper_conformance PUBLIC equipde_kernels GTest::gmock)
 target_compile_options(sweeper_conformance PRIVATE -O1)
 
+equipde_add_test(sweeper_tests
+  SOURCES cpu_sweeper_test.cpp cuda_tiling_test.cpp
+  LIBRARIES sweeper_conformance equipde_cuda_planning hwy::hwy OpenMP::OpenMP_CXX
+)
+
 equipde_add_emulated_test(emulated_sweeper_tests
   SOURCES
     emulated_sweeper_test.cpp

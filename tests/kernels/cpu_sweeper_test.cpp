@@ -1,0 +1,50 @@
+#include <hwy/targets.h>
+#include <omp.h>
+
+#include "kernels/cpu/sweeper.hpp"
+#include "tests/kernels/sweeper_conformance.hpp"
+#include "tests/support/sample_programs.hpp"
+
+namespace equipde {
+namespace {
+
+/// Highway's targets are bits, with the better ones lower.
+constexpr std::int64_t every_target = -1;
+constexpr std::int64_t avx2_and_below = -HWY_AVX2;
+
+SweeperFactory cpu_sweeper(int threads, std::int64_t targets = every_target) {
+  return [=](const SweeperSetup& setup) {
+    static const std::int64_t supported = hwy::SupportedTargets();
+    hwy::SetSupportedTargetsForTest(supported & targets);
+    omp_set_num_threads(threads);
+    return cpu::make_sweeper(setup);
+  };
+}
+
+INSTANTIATE_TEST_SUITE_P(Cpu, SweeperConformance,
+                         testing::Values(Backend{"Widest", cpu_sweeper(3), 611, 67},
+                                         Backend{"Avx2", cpu_sweeper(2, avx2_and_below), 131, 173},
+                                         Backend{"Portable", cpu_sweeper(1, HWY_STATIC_TARGET), 531, 19}),
+                         testing::PrintToStringParamName());
+
+TEST(CpuSweeper, BitsDependOnNeitherThreadsNorDepth) {
+  const auto step = samples::chebyshev(samples::smoothing(4));
+  const Program nested = samples::nested_pair();
+  for (const Precision precision : {Precision::f32, Precision::f64}) {
+    for (const bool periodic : {false, true}) {
+      SweepTrial trial(trial_grid(601, 163, periodic, !periodic), precision, 4, 4);
+      trial.draw_walls(2);
+      trial.add_levels(1, step.start, {0.2, 0, 0, 0});
+      trial.add_levels(17, step.stage, {0.5, 0.6, -0.3, 0.1});
+      trial.add_levels(5, nested, {0.3, 0.7});
+      const Outcome expected = trial.run(cpu_sweeper(1), 1);
+      for (const auto& [threads, depth] : {std::pair{1, 0}, {2, 2}, {3, 0}, {4, 11}, {7, 32}}) {
+        SCOPED_TRACE(testing::Message() << threads << " threads, depth " << depth);
+        expect_identical(trial.run(cpu_sweeper(threads), depth), expected);
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace equipde
