@@ -1,0 +1,54 @@
+# The everyday commands. Each installs what it lacks (Debian or Ubuntu) and then calls CMake, which also works
+# on its own for those who bring their own dependencies.
+
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_ARGS ?=
+
+EQUIPDE := $(abspath $(BUILD))/bin/equipde
+COMPILE := cmake --build $(BUILD) --parallel $(JOBS)
+# Tests run side by side, so their idle threads must sleep instead of spinning.
+CTEST := OMP_WAIT_POLICY=passive ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+DEMO_OPERATORS := trained.h5,fd2,iso2,fd4,iso4,fd8
+
+.PHONY: program configure demo test test-full lint bench gpu-bundle clean
+.NOTPARALLEL:
+
+program: configure
+	$(COMPILE) --target equipde
+
+configure:
+	@bash scripts/install.sh build
+	CMAKE_GENERATOR=Ninja cmake -S . -B $(BUILD) $(CMAKE_ARGS)
+
+demo: program
+	@mkdir -p $(BUILD)/demo
+	@cd $(BUILD)/demo && "$(EQUIPDE)" train -o trained.h5 --overwrite
+	@cd $(BUILD)/demo && for case in plate broadband; do \
+	  printf '\n== examples/%s.toml ==\n' $$case; \
+	  "$(EQUIPDE)" compare "$(CURDIR)/examples/$$case.toml" --operators $(DEMO_OPERATORS) \
+	    -o $$case --overwrite || exit; \
+	done
+	@printf '\nThe model, tables and pictures are in %s.\n' $(BUILD)/demo
+
+test: configure
+	$(COMPILE)
+	$(CTEST) --exclude-regex '(^|[./])Slow[^.]*\.'
+
+test-full: configure
+	$(COMPILE)
+	$(CTEST)
+
+lint: configure
+	@bash scripts/install.sh lint
+	bash scripts/lint.sh $(BUILD) $(JOBS)
+
+bench: program
+	@bash scripts/install.sh bench
+	.deps/bench/bin/python bench/devito_comparison.py
+
+gpu-bundle: configure
+	$(COMPILE) --target gpu-bundle
+
+clean:
+	cmake -E rm -rf $(BUILD)

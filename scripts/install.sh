@@ -1,0 +1,68 @@
+#!/usr/bin/env bash
+# Usage: install.sh build|lint|bench
+# Installs what that job lacks: system packages with apt, Python packages into environments under .deps/.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+build_packages=(
+  g++ cmake ninja-build python3 python3-venv gnuplot-nox fonts-dejavu-core
+  libcli11-dev libcsv-dev libeigen3-dev libfmt-dev libhdf5-dev libhwy-dev libpng-dev libtomlplusplus-dev
+  nlohmann-json3-dev zlib1g-dev libgmock-dev libgtest-dev
+)
+lint_packages=(git clang-format-22 clang-tidy-22 libomp-22-dev)
+
+fail() {
+  echo "install.sh: $*" >&2
+  exit 1
+}
+
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "install.sh: there is no apt here; assuming the equivalents of: $*" >&2
+    return
+  fi
+  local missing=() as_root=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  if ((EUID != 0)); then
+    command -v sudo >/dev/null || fail "as root, run: apt-get install ${missing[*]}"
+    as_root=(sudo)
+  fi
+  echo "Installing ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq || echo "install.sh: using the package lists at hand" >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# Usage: pip_install ENVIRONMENT ARGUMENT...
+pip_install() {
+  local environment=.deps/$1
+  shift
+  [[ -x $environment/bin/pip ]] || python3 -m venv "$environment"
+  "$environment/bin/python" -m pip install --disable-pip-version-check "$@"
+}
+
+# Usage: has_torch PYTHON. The minimum is that of cmake/torch.cmake.
+has_torch() {
+  local version
+  version=$("$1" -c 'import importlib.metadata as m; print(m.version("torch"))' 2>/dev/null) &&
+    printf '2.11\n%s\n' "$version" | sort --version-sort --check=quiet
+}
+
+case ${1:-} in
+  build)
+    install_packages "${build_packages[@]}"
+    has_torch python3 || has_torch .deps/torch/bin/python || pip_install torch torch==2.11.0
+    ;;
+  lint)
+    install_packages "${lint_packages[@]}"
+    pip_install lint --quiet -r scripts/lint-requirements.txt
+    ;;
+  bench)
+    pip_install bench --quiet -r bench/requirements.txt
+    ;;
+  *)
+    fail "give build, lint or bench"
+    ;;
+esac
