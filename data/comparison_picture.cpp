@@ -18,7 +18,7 @@ using Entry = ComparisonPicture::Entry;
 constexpr int columns = 3;
 constexpr int panel_size = 400;
 constexpr int column_pitch = 570;
-constexpr int row_pitch = 500;
+constexpr int row_pitch = 520;
 constexpr int left_margin = 80;
 constexpr int top_margin = 150;
 constexpr int colour_bar_gap = 14;
@@ -26,7 +26,7 @@ constexpr int colour_bar_width = 16;
 
 constexpr double most_aspect_ratio = 8;  ///< A thinner domain is stretched.
 constexpr int most_map_decades = 7;
-constexpr std::size_t longest_name = 18;
+constexpr std::size_t longest_name = 16;
 
 // Nine even samples of the perceptually uniform maps by Smith, van der Walt and Firing (CC0).
 constexpr std::string_view viridis =
@@ -90,13 +90,13 @@ class Script {
       : picture_(picture),
         width_(columns * column_pitch + 20),
         height_(top_margin + row_pitch * (1 + (std::ssize(picture.entries) + columns - 1) / columns) - 30) {
-    line("set terminal pngcairo size {},{} font 'sans,11' noenhanced", width_, height_);
+    line("set terminal pngcairo size {},{} font 'sans,12'", width_, height_);
     line("set encoding utf8; set multiplot");
-    label(picture.title, left_margin, 36, ",18");
-    label(picture.subtitle, left_margin, 72, ",12");
+    label(picture.title, left_margin, 36, ",20");
+    label(picture.subtitle, left_margin, 76, ",13");
     solution_panel();
-    error_chart();
-    direction_chart();
+    dot_chart(1, "Error (rms)", "#b73779", &Entry::space_error, &Entry::error);
+    dot_chart(2, "Direction dependence of the Laplacian", "#2c728e", &Entry::direction_dependence);
     const Decades scale = map_decades(picture.entries);
     for (int i = 0; i < std::ssize(picture.entries); ++i) error_panel(columns + i, picture.entries[i], scale);
     line("unset multiplot");
@@ -119,7 +119,7 @@ class Script {
   }
 
   void label(const std::string& text, double x, double y, std::string_view font) {
-    line("set label {} at screen {}, {} left font '{}' front", gnuplot_text(text), x / width_,
+    line("set label {} at screen {}, {} left font '{}' noenhanced", gnuplot_text(text), x / width_,
          1 - y / height_, font);
   }
 
@@ -134,13 +134,13 @@ class Script {
     line("set tmargin at screen {}; set bmargin at screen {}", 1 - box.top / height_,
          1 - (box.top + box.height) / height_);
     line("unset key; set border lc '#666666'; set tics out nomirror scale 0.6 textcolor '#333333'");
-    label(title, box.left, box.top - 20, ",13");
+    label(title, box.left, box.top - 20, ",14");
   }
 
   void decade_tics(std::string_view axis, Decades scale) {
     line("set {}range [{}:{}]; set {}tics {}", axis, scale.low, scale.high, axis,
          (scale.high - scale.low) / 8 + 1);
-    line("set format {} '10^{{%.0f}}'; set {}tics enhanced", axis, axis);
+    line("set format {} '10^{{%.0f}}'", axis);
   }
 
   /// The colour range and palette are already set.
@@ -157,7 +157,7 @@ class Script {
          (box.left + box.width + colour_bar_gap) / width_, 1 - (box.top + bar_height) / height_,
          1.0 * colour_bar_width / width_, bar_height / height_);
     line("set xrange [{:e}:{:e}]; set yrange [{:e}:{:e}]", x0, x1, y0, y1);
-    line("set xlabel 'x' offset 0, 0.7; set ylabel 'y' norotate offset 1, 0");
+    line("set xlabel 'x' offset 0, 0.7; set ylabel 'y' norotate offset 1.5, 0");
     if (aspect < 0.6) line("set xtics ({:e}, {:e})", x0, x1);
     if (aspect > 3) line("set ytics ({:e}, {:e})", y0, y1);
 
@@ -193,14 +193,16 @@ class Script {
     }
     Field exponents = reduced(*entry.space_error_map);
     for (double& value : exponents.values) value = std::max<double>(std::log10(std::abs(value)), scale.low);
-    line("set palette defined {}", magma);
+    line("set palette defined {}; set palette negative", magma);
     decade_tics("cb", scale);
     map_panel(index, fmt::format("{}: |space error|, rms {:.1e}", shortened(entry.name), entry.space_error),
               exponents);
   }
 
-  /// Bars of `bar` on a logarithmic axis, and marks of `mark` if it is given. Leaves the plot command open.
-  void bar_chart(int index, const std::string& title, double Entry::* bar, double Entry::* mark) {
+  /// A row for each operator on a logarithmic axis, with a labelled dot at `dot`, and a ring at `ring` if
+  /// given.
+  void dot_chart(int index, const std::string& title, std::string_view colour, double Entry::* dot,
+                 double Entry::* ring = nullptr) {
     constexpr int names_width = 70;
     Box box = panel_box(index);
     box.left += names_width;
@@ -208,44 +210,32 @@ class Script {
 
     std::vector<double> values;
     std::vector<std::string> names;
-    line("$bars << END");
+    const auto column = [&](double value) {
+      values.push_back(value);
+      return value > 0 ? fmt::format("{:e}", value) : "NaN";
+    };
+    line("$rows << END");
     for (const Entry& entry : picture_.entries) {
-      const std::size_t row = names.size();
-      names.push_back(fmt::format("{} {}", gnuplot_text(shortened(entry.name)), row));
-      values.insert(values.end(), {entry.*bar, entry.*mark});
-      const auto positive = [](double value) { return value > 0 ? fmt::format("{:e}", value) : "NaN"; };
-      line("{} {} {}", row, positive(entry.*bar), positive(entry.*mark));
+      line("{} {} {}", names.size(), column(entry.*dot), column(ring != nullptr ? entry.*ring : 0));
+      names.push_back(fmt::format("{} {}", gnuplot_text(shortened(entry.name)), names.size()));
     }
     line("END");
+
     const Decades scale = decades_around(values);
-    decade_tics("x", {scale.low, scale.high + 1});
-    line("set yrange [{}:-0.6]; set ytics ({}) scale 0", names.size() - 0.4, fmt::join(names, ", "));
-    line("set border 3; set grid xtics lt 1 lc '#e4e4e4' back; set style fill solid noborder; low = {}",
-         scale.low);
-  }
-
-  void error_chart() {
-    bar_chart(1, "Error (rms)", &Entry::space_error, &Entry::error);
-    line("set key at graph 0.5, -0.075 center top horizontal Left reverse samplen 1.5 font ',10'");
+    decade_tics("x", scale);
+    line("set xrange [{}:{}]", scale.low - 0.3, scale.high + 0.3);
+    line("set yrange [{}:-0.7]; set ytics ({}) scale 0 noenhanced", names.size() - 0.5,
+         fmt::join(names, ", "));
+    line("set border 1; set grid xtics ytics lt 1 lc '#e4e4e4' back");
+    if (ring != nullptr)
+      line("set key at graph 0.5, -0.1 center top horizontal Left reverse samplen 1 font ',11'");
     line(
-        "plot $bars {} lc '#b73779' title 'space error', $bars using (log10($3)):1 with points pt 7 ps 1.3 "
-        "lc '#222222' title 'with time error', $bars {}",
-        bars, figures);
+        "plot $rows using (log10($2)):1 with points pt 7 ps 1.8 lc '{}' title 'space error', "
+        "$rows using (log10($3)):1 with points pt 6 ps 2.7 lw 1.5 lc '#444444' title 'with time error', "
+        "$rows using (log10($2)):1:(sprintf('%.1e', $2)) with labels offset 0, 1.05 font ',10' notitle",
+        colour);
     line("reset");
   }
-
-  void direction_chart() {
-    bar_chart(2, "Direction dependence of the Laplacian", &Entry::direction_dependence,
-              &Entry::direction_dependence);
-    line("plot $bars {} lc '#2c728e', $bars {}, NaN", bars, figures);
-    line("reset");
-  }
-
-  static constexpr std::string_view bars =
-      "using (low):1:(low):(log10($2)):($1 - 0.28):($1 + 0.28) with boxxyerror";
-  static constexpr std::string_view figures =
-      "using (log10($2 > $3 ? $2 : $3)):1:(sprintf('%.1e', $2)) with labels left offset 1, 0 font ',10' "
-      "notitle";
 
   const ComparisonPicture& picture_;
   int width_;
