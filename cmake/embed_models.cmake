@@ -3,12 +3,8 @@
 function(equipde_embed_models output)
   set(arrays "")
   set(entries "")
-  file(GLOB present CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/models/builtin/*.h5)
   foreach(name IN LISTS ARGN)
     set(model ${PROJECT_SOURCE_DIR}/models/builtin/${name}.h5)
-    if(NOT model IN_LIST present)
-      continue()
-    endif()
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${model})
     file(READ ${model} hex HEX)
     string(REGEX REPLACE "(..)" "0x\\1," bytes "${hex}")
@@ -20,11 +16,9 @@ function(equipde_embed_models output)
 // Generated from models/builtin.
 #include "solver/builtin_models.hpp"
 
-#include <vector>
-
 std::span<const equipde::BuiltinModel> equipde::builtin_models() {
 @arrays@
-  static const std::vector<BuiltinModel> models{@entries@};
+  static constexpr BuiltinModel models[] = {@entries@};
   return models;
 }
 ]] @ONLY)

@@ -111,8 +111,7 @@ class Table {
       ++first_row_;
       return;
     }
-    if (counts &&
-        lines_[first_row_ + 1].text.find_first_of(delimiter_ == ',' ? "." : ".,") != std::string_view::npos) {
+    if (counts && has_fractions(first_row_ + 1)) {
       throw InputError(place(first_row_),
                        "the row 0, 1, ... could be a header or data; delete it, or write its first value as "
                        "0.0 to keep it");
@@ -121,6 +120,22 @@ class Table {
       first_column_ = std::min(first_column_, leading_empty_cells(cells_of(row)));
     }
     if (first_row_ > 0) apply_header(first_row_ - 1, first.size());
+    if (first_column_ == 0 && more_rows && has_fractions(first_row_) && rows_count_from_zero()) {
+      throw fault(first_row_, 0,
+                  "0, 1, ... could be row labels or data; delete the column, or write its first value as 0.0 "
+                  "to keep it");
+    }
+  }
+
+  [[nodiscard]] bool has_fractions(std::size_t row) const {
+    return lines_[row].text.find_first_of(delimiter_ == ',' ? "." : ".,") != std::string_view::npos;
+  }
+
+  [[nodiscard]] bool rows_count_from_zero() const {
+    for (std::size_t row = first_row_; row < lines_.size(); ++row) {
+      if (!lines_[row].text.starts_with(fmt::format("{}{}", row - first_row_, delimiter_))) return false;
+    }
+    return true;
   }
 
   void apply_header(std::size_t row, std::size_t width) {

@@ -29,11 +29,13 @@ void silence_library() {
 /// The deepest entry of the error stack, without the dump of arguments that follows its first words.
 std::string innermost_reason() {
   std::string reason;
-  const auto keep_first = [](unsigned depth, const H5E_error2_t* error, void* kept) -> herr_t {
-    if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(kept) = error->desc;
+  const auto keep = [](unsigned depth, const H5E_error2_t* error, void* kept) -> herr_t {
+    const std::string_view text = error->desc != nullptr ? error->desc : "";
+    // Below a missing compression filter lies only the failed search for its plug-in.
+    if (depth == 0 || text.starts_with("required filter")) *static_cast<std::string*>(kept) = text;
     return 0;
   };
-  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_first, &reason);
+  H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep, &reason);
   constexpr std::string_view system_message = "error message = '";
   if (const auto at = reason.find(system_message); at != std::string::npos) {
     reason.erase(0, at + system_message.size());
@@ -64,10 +66,10 @@ Handle file_access() {
   return list;
 }
 
-Handle text_type(std::size_t size, H5T_cset_t characters) {
+Handle text_type(std::size_t size) {
   Handle type(H5Tcopy(H5T_C_S1), "create a string type");
   check(H5Tset_size(type.id(), size), "create a string type");
-  check(H5Tset_cset(type.id(), characters), "create a string type");
+  check(H5Tset_cset(type.id(), H5T_CSET_UTF8), "create a string type");
   return type;
 }
 
@@ -139,8 +141,7 @@ Handle::~Handle() {
 
 void Object::set_text(const std::string& name, const std::string& value) {
   const char* characters = value.c_str();
-  write_attribute(*this, name, text_type(H5T_VARIABLE, H5T_CSET_UTF8).id(),
-                  static_cast<const void*>(&characters));
+  write_attribute(*this, name, text_type(H5T_VARIABLE).id(), static_cast<const void*>(&characters));
 }
 
 void Object::set_number(const std::string& name, double value) {
@@ -154,7 +155,9 @@ void Object::set_integer(const std::string& name, std::int64_t value) {
 void Object::set_attribute(const std::string& name, const Scalar& value) {
   if (const auto* integer = std::get_if<std::int64_t>(&value)) set_integer(name, *integer);
   if (const auto* number = std::get_if<double>(&value)) set_number(name, *number);
-  if (const auto* text = std::get_if<std::string>(&value)) set_text(name, *text);
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    write_attribute(*this, name, text_type(text->size() + 1).id(), text->c_str());
+  }
 }
 
 bool Object::has_attribute(const std::string& name) const {

@@ -57,6 +57,9 @@ class Object {
   void set_text(const std::string& name, const std::string& value);
   void set_number(const std::string& name, double value);
   void set_integer(const std::string& name, std::int64_t value);
+
+  /// Its text is under 64 KiB and lies in the object's checksummed header. That of `set_text` lies in a heap,
+  /// damage to which can crash HDF5.
   void set_attribute(const std::string& name, const Scalar& value);
 
   [[nodiscard]] bool has_attribute(const std::string& name) const;

@@ -67,9 +67,9 @@ ModelFile read_model(const hdf5::File& file, const std::string& where) try {
 
 void write_model_file(const std::filesystem::path& path, const ModelFile& model) {
   hdf5::File file = hdf5::File::create(path);
-  file.set_text("format", format_name);
+  file.set_attribute("format", format_name);
   file.set_integer("format_version", ModelFile::format_version);
-  file.set_text("kind", model.kind);
+  file.set_attribute("kind", model.kind);
   hdf5::Group weights = file.create_group("weights");
   for (const auto& [name, array] : model.weights) {
     weights.create_dataset(name, {.shape = array.shape}).write(array.values);

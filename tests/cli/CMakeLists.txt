@@ -1,6 +1,7 @@
 equipde_add_test(cli_tests
   SOURCES
     arguments_test.cpp
+    inspect_test.cpp
     program.cpp
   LIBRARIES equipde_solver nlohmann_json::nlohmann_json
 )

@@ -212,6 +212,7 @@ TEST_F(FieldFile, AmbiguousCsvIsRefusedRatherThanGuessed) {
   EXPECT_THAT(refusal("a.csv", "1.234;7\n12.000;8\n"), HasSubstr("decimals or thousands"));
   EXPECT_THAT(refusal("a.csv", "1,5;2\n1.234;4\n"), HasSubstr("mix points and commas"));
   EXPECT_THAT(refusal("a.csv", "0,1,2\n0.5,0.7,0.9\n"), HasSubstr("could be a header or data"));
+  EXPECT_THAT(refusal("a.csv", "0,0.5,0.6\n1,0.7,0.8\n"), HasSubstr("could be row labels or data"));
   EXPECT_THAT(refusal("a.csv", "x,y,u\n0,0,5\n1,0,6\n"), HasSubstr("heads coordinates"));
 }
 

@@ -3,5 +3,6 @@ equipde_add_test(solver_tests
     case_file_test.cpp
     certificate_test.cpp
     direction_dependence_test.cpp
+    operator_test.cpp
   LIBRARIES equipde_solver
 )
