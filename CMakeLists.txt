@@ -21,6 +21,7 @@ add_subdirectory(data)
 add_subdirectory(solver)
 add_subdirectory(models)
 add_subdirectory(cli)
+add_subdirectory(bench)
 
 if(EQUIPDE_TESTS)
   enable_testing()

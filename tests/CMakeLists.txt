@@ -18,3 +18,7 @@ add_subdirectory(cli)
 add_subdirectory(data)
 add_subdirectory(kernels)
 add_subdirectory(solver)
+
+if(EQUIPDE_HAS_CUDA AND EQUIPDE_MODELS)
+  add_subdirectory(gpu_bundle)  # Last, since it collects the test programs.
+endif()

@@ -181,8 +181,8 @@ class Tile {
     Image image;
     trace(pass_.y, 2, y, pass_.x.wrap(x), ghosts, image);
     trace(pass_.x, 0, x, pass_.y.wrap(y), ghosts, image);
-    // No owned cell depends on a ghost whose image lies outside the tile.
-    if (holds(x, y)) ghost = image.sign * cells[(y - y0_) * width + x - x0_] + image.offset;
+    // The image is within `reach` of the wall, so the tile's halo holds it.
+    ghost = image.sign * cells[(y - y0_) * width + x - x0_] + image.offset;
   }
 
   const Pass& pass_;

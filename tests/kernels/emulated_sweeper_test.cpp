@@ -46,5 +46,16 @@ TEST(EmulatedSweeper, TileShapeDoesNotChangeTheBits) {
   }
 }
 
+TEST(EmulatedSweeper, FarWallsFallAnywhereInATile) {
+  const Program program = samples::heat(samples::smoothing(3));
+  const auto make = [](const SweeperSetup& setup) { return cuda::make_sweeper(setup, {1, 15, 1}); };
+  for (int extra = 0; extra < 20; ++extra) {  // At depth 2, a tile owns 20 by 3 cells.
+    SCOPED_TRACE(extra);
+    SweepTrial trial(trial_grid(21 + extra, 1 + extra % 10), Precision::f64, 3);
+    trial.add_levels(2, program, {0.9});
+    trial.expect_matches_reference(trial.run(make, 2));
+  }
+}
+
 }  // namespace
 }  // namespace equipde

@@ -1,0 +1,2 @@
+add_executable(gpu_sweep gpu_sweep.cpp)
+target_link_libraries(gpu_sweep PRIVATE equipde_solver equipde_cuda)

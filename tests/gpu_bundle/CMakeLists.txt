@@ -1,0 +1,17 @@
+# `gpu-bundle`: build/gpu-bundle/ and its tarball, for a machine that has only a GPU, CUDA and torch.
+
+get_property(tests GLOBAL PROPERTY EQUIPDE_GPU_TESTS)
+list(TRANSFORM tests REPLACE ".+" "$<TARGET_FILE:\\0>" OUTPUT_VARIABLE test_files)
+
+add_custom_target(gpu-bundle
+  COMMAND ${CMAKE_COMMAND}
+    -D "SOURCE=${PROJECT_SOURCE_DIR}"
+    -D "BUNDLE=${PROJECT_BINARY_DIR}/gpu-bundle"
+    -D "STRIP=${CMAKE_STRIP}"
+    -D "PROGRAMS=$<TARGET_FILE:equipde>;$<TARGET_FILE:gpu_sweep>"
+    -D "TESTS=${test_files}"
+    -D "MODELS=$<TARGET_FILE:equipde_models>"
+    -P ${CMAKE_CURRENT_SOURCE_DIR}/pack.cmake
+  DEPENDS equipde equipde_models gpu_sweep ${tests}
+  VERBATIM
+)
