@@ -109,7 +109,7 @@ class Neighbours {
   }
 
  private:
-  typename C::Real values_[C::count + 2 * farthest];
+  C::Real values_[C::count + 2 * farthest];
 };
 
 /// X_span of `Stencil::difference_weight` on an even axis, along a `Window` or `Neighbours`.
@@ -144,7 +144,7 @@ class Watch {
   }
 
  private:
-  using Real = typename C::Real;
+  using Real = C::Real;
 
   static __device__ __forceinline__ void report_greatest(Real value, OrderedKey* greatest) {
 #pragma unroll

@@ -24,7 +24,7 @@ __device__ __forceinline__ void for_each_row(Band band, const Visit& visit) {
 /// spare.
 template <class Step>
 __device__ __forceinline__ void run_pass(const Pass& pass) {
-  using Real = typename Step::Real;
+  using Real = Step::Real;
   const typename Step::StepTile tile(pass);
 
   int buffers[Step::buffer_count];

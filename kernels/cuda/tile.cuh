@@ -18,7 +18,7 @@ struct Band {
 template <class C, int warps, int reach>
 class Tile {
  public:
-  using Real = typename C::Real;
+  using Real = C::Real;
   static constexpr int width = warp_size * C::count;
 
   __device__ __forceinline__ explicit Tile(const Pass& pass)

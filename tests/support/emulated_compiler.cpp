@@ -35,8 +35,8 @@ Compiled compile(const std::string& source, int /*architecture*/) {
 extern "C" void sweep_thread(void* pass) { equipde::cuda::sweep(*static_cast<equipde::cuda::Pass*>(pass)); }
 )";
   const std::string command = EQUIPDE_EMULATED_COMPILER " '" + stem + ".cpp' -o '" + stem + ".so'";
-  if (std::system(command.c_str()) !=
-      0) {  // NOLINT(bugprone-command-processor): the build wrote the command.
+  // NOLINTNEXTLINE(bugprone-command-processor): the build wrote the command.
+  if (std::system(command.c_str()) != 0) {
     throw std::runtime_error("the host compiler refused this kernel:\n" + source);
   }
   return {.code = stem + ".so"};

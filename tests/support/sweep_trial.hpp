@@ -49,7 +49,7 @@ class SweepTrial {
  private:
   std::vector<double> draw(std::size_t count);
 
-  std::mt19937 random_{1};
+  std::mt19937 random_{1};  // NOLINT(bugprone-random-generator-seed): trials must repeat.
   std::deque<std::vector<double>> scalars_;
 };
 
