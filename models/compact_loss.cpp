@@ -6,6 +6,7 @@
 #include <ATen/ops/tensor.h>
 #include <ATen/ops/tril_indices.h>
 
+#include <algorithm>
 #include <numbers>
 
 #include "data/polynomial.hpp"
@@ -23,7 +24,7 @@ constexpr double spread_weight = 50;
 // The limits lie a little inside what a model promises, since hinges yield and are sampled.
 constexpr double largest_laplacian = 7.9;
 constexpr double least_damping = 0.52;  // As a multiple of the five-point Laplacian's.
-constexpr double largest_grad_sq = 6;
+constexpr double largest_grad_sq = 4;
 constexpr double largest_error = 5e-4;
 constexpr double largest_long_wave_error = 1.6e-4;
 constexpr double largest_spread = 4.5e-5;
@@ -46,7 +47,7 @@ struct Spectrum {
 };
 
 Spectrum spectrum(int radius, at::Device device) {
-  constexpr int steps = 48;
+  const int steps = 16 * std::max(radius, 3);  // Wider stencils have more ripples to sample.
   const Tensor k = at::tril_indices(steps + 1, steps + 1).slice(1, 1).to(device, at::kDouble) * (pi / steps);
   return {wave_patches(radius, k[0], k[1]), k.square().sum(0), 4 * (k / 2).sin().square().sum(0)};
 }
@@ -149,7 +150,7 @@ LossTerm directional_limit(int radius, at::Device device) {
   // No direction grows if the Hessian of every wave has a determinant, (lap² - hess_sq) / 2, of at least
   // zero. An exact wave has just zero, and a fourth-order stencil misses it by about k⁸. A margin of that
   // order covers the waves between the samples; at radius 2 the moments leave no room for it along the axes.
-  constexpr double margin = 3e-6;
+  constexpr double margin = 1e-5;
   constexpr double negligible_k6 = 1e-3;
   const Spectrum waves = spectrum(radius, device);
   const Tensor k6 = waves.k_squared.pow(3);
