@@ -19,8 +19,8 @@ add_library(equipde_data STATIC
   invariants_file.cpp
   model_file.cpp
   output_file.cpp
-  polynomial.cpp
   output_folder.cpp
+  polynomial.cpp
   run_file.cpp
   setting_values.cpp
   settings.cpp

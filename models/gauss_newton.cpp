@@ -66,10 +66,10 @@ int GaussNewton::minimize(Tensor& weights, double penalty) const {
     const Tensor tracked = weights.detach().requires_grad_();
     const Tensor tracked_loss = loss(tracked, penalty);
     const Tensor gradient = torch::autograd::grad({tracked_loss}, {tracked})[0];
-    const Tensor matrix = curvature(weights, penalty);
+    const Tensor matrix = curvature(weights, penalty).cpu();  // Too small to solve on a GPU.
     matrix.diagonal().add_(ridge * matrix.trace());
     Tensor step = weights.new_zeros(weights.sizes());
-    step.slice(0, first_free_).copy_(-at::linalg_solve(matrix, gradient.slice(0, first_free_)));
+    step.slice(0, first_free_).copy_(-at::linalg_solve(matrix, gradient.slice(0, first_free_).cpu()));
 
     // A full step overshoots when it meets a hinge that was slack.
     const auto before = tracked_loss.item<double>();

@@ -17,6 +17,7 @@ include(support/cuda_tests.cmake)
 add_subdirectory(cli)
 add_subdirectory(data)
 add_subdirectory(kernels)
+add_subdirectory(models)
 add_subdirectory(solver)
 
 if(EQUIPDE_HAS_CUDA AND EQUIPDE_MODELS)

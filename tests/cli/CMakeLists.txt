@@ -7,3 +7,6 @@ equipde_add_test(cli_tests
 )
 add_dependencies(cli_tests equipde)
 target_compile_definitions(cli_tests PRIVATE EQUIPDE_PROGRAM="$<TARGET_FILE:equipde>")
+if(EQUIPDE_MODELS)
+  target_sources(cli_tests PRIVATE train_test.cpp)
+endif()

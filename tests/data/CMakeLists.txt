@@ -3,6 +3,7 @@ equipde_add_test(data_tests
     field_file_test.cpp
     hdf5_test.cpp
     output_file_test.cpp
+    polynomial_test.cpp
     run_file_test.cpp
   LIBRARIES equipde_data
 )

@@ -42,3 +42,12 @@ if(EQUIPDE_HAS_CUDA)
   )
   equipde_add_to_gpu_bundle(cuda_sweeper_tests)
 endif()
+
+equipde_add_test(lifting_tests SOURCES lifting_test.cpp LIBRARIES equipde_kernels hwy::hwy OpenMP::OpenMP_CXX)
+equipde_add_emulated_test(emulated_lifting_tests
+  SOURCES lifting_cuda_test.cpp ${PROJECT_SOURCE_DIR}/kernels/cuda/lifting.cu
+)
+if(EQUIPDE_HAS_CUDA)
+  equipde_add_test(cuda_lifting_tests SOURCES lifting_cuda_test.cpp LIBRARIES equipde_cuda_lifting CUDA::cudart_static)
+  equipde_add_to_gpu_bundle(cuda_lifting_tests)
+endif()
