@@ -150,6 +150,17 @@ TEST_P(SweeperConformance, ChebyshevStepHandsSlotsOn) {
   }
 }
 
+TEST_P(SweeperConformance, ArbitrarilyWiredPrograms) {
+  for (unsigned seed = 0; seed < 4; ++seed) {
+    SCOPED_TRACE(seed);
+    const Program program = samples::tangled(seed);
+    SweepTrial trial(trial_grid(33, 7, seed % 2 == 1, seed % 3 == 1), Precision::f64, reach(program), 5);
+    trial.draw_walls(2);
+    trial.add_levels(5, program, {0.4, 0.3});
+    check(trial);
+  }
+}
+
 TEST_P(SweeperConformance, HandedOnPlaneIsNotCopied) {
   Program program;
   program.outputs = {add(program, Input{2}), std::nullopt, add(program, Input{0}), add(program, Uniform{0})};

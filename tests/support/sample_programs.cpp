@@ -105,6 +105,38 @@ Program nonlinear() {
   return program;
 }
 
+Program tangled(unsigned seed) {
+  constexpr int slots = 5;
+  std::mt19937 random(seed);
+  const auto below = [&](std::size_t count) { return static_cast<int>(random() % count); };
+  Program program{
+      .code = {Input{0}, Input{1}, Input{2}, Input{3}, Input{4}, Coordinate{Axis::y}, Uniform{1}}};
+  std::vector<ValueId> extended{0, 1, 5, 6};  // Known past the walls, so they may feed a stencil.
+  const auto pick = [&](bool must_extend) {
+    return must_extend ? extended[below(extended.size())] : below(program.code.size());
+  };
+  const ValueId first_computed = static_cast<ValueId>(program.code.size());
+  for (int i = 0; i < 8; ++i) {
+    const bool extends = i < 4;
+    const ValueId a = pick(extends);
+    const ValueId b = pick(extends);
+    const int kind = below(3);
+    if (kind == 0) add(program, Pointwise{Op::max, a, b});
+    if (kind == 1) add(program, Combine{.base = a, .terms = {{b, 1, true}}});
+    if (kind == 2) {
+      const Stencil stencil =
+          random_stencil(1 + below(2), Parity::even, i % 2 == 0 ? Parity::even : Parity::odd);
+      add_derivative(program, stencil, pick(true), 0, a);
+    }
+    if (extends) extended.push_back(first_computed + i);
+  }
+  for (int slot = 0; slot < slots; ++slot) {
+    program.outputs.emplace_back(slot < 2 || below(3) == 0 ? first_computed + below(8) : below(slots));
+  }
+  program.watched = {pick(false)};
+  return program;
+}
+
 Chebyshev chebyshev(const Stencil& stencil) {
   // Values 0 to 3 are the slots.
   const Program inputs{.code = {Input{0}, Input{1}, Input{2}, Input{3}}};

@@ -35,6 +35,10 @@ ValueId add_derivative(Program& program, const Stencil& stencil, ValueId source,
 /// All five derivatives of one unknown at radius 4, multiplied together. It takes two scalars.
 [[nodiscard]] Program nonlinear();
 
+/// Arbitrary wiring of two unknowns and three more slots: values shared, unused, stored twice and handed on.
+/// It takes two scalars, and amplifies little if they are small.
+[[nodiscard]] Program tangled(unsigned seed);
+
 /// A Runge-Kutta-Chebyshev step on slots (Y_j, Y_j-1, Y_0, F_0). Each program takes four scalars.
 struct Chebyshev {
   Program start;  ///< From (Y_0, none, none, F_0).
