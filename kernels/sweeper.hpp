@@ -1,6 +1,7 @@
 // The engine's device interface: planes of cell values, advanced by many time levels per pass over memory.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <functional>
 #include <limits>
@@ -41,7 +42,14 @@ struct Extent {
   }
   [[nodiscard]] double width() const { return high - low; }
   [[nodiscard]] double magnitude() const { return apply(Op::max, -low, high); }
+  [[nodiscard]] bool is_finite() const { return std::isfinite(low) && std::isfinite(high); }
 };
+
+inline Extent extent_of(std::span<const double> values) {
+  Extent extent;
+  for (const double value : values) extent.include({value, value});
+  return extent;
+}
 
 struct SweeperSetup {
   Grid grid;

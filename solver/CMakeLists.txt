@@ -11,13 +11,28 @@ add_library(equipde_solver STATIC
   case_file.cpp
   case_grid.cpp
   certificate.cpp
+  chebyshev.cpp
+  chebyshev_step.cpp
   classical_stencils.cpp
   comparison.cpp
   comparison_files.cpp
   device.cpp
   direction_dependence.cpp
+  engine.cpp
+  euler.cpp
+  integrator.cpp
+  invariants.cpp
+  lowering.cpp
   operator.cpp
   operator_file.cpp
+  parser.cpp
+  range_guard.cpp
+  sampler.cpp
+  simulation.cpp
   solve.cpp
+  stiffness.cpp
+  system.cpp
+  tree.cpp
+  walls.cpp
 )
-target_link_libraries(equipde_solver PUBLIC equipde_kernels equipde_data PRIVATE equipde_cuda Eigen3::Eigen ZLIB::ZLIB)
+target_link_libraries(equipde_solver PUBLIC equipde_kernels equipde_data PRIVATE OpenMP::OpenMP_CXX equipde_cuda Eigen3::Eigen ZLIB::ZLIB)

@@ -1,0 +1,81 @@
+#include "solver/engine.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "data/error.hpp"
+#include "solver/sampler.hpp"
+
+namespace equipde {
+namespace {
+
+/// Walls that move need their own ghosts at every level, which limits how many levels wait.
+constexpr std::size_t longest_queue_with_moving_walls = 32;
+constexpr std::size_t longest_queue = 8192;
+
+}  // namespace
+
+Engine::Engine(const System& system, const Operator& op, const SweeperSetup& setup, Device device)
+    : system(system),
+      op(op),
+      setup(setup),
+      walls(system, setup.grid, setup.reach),
+      sweeper(make_sweeper(device, setup)),
+      longest_queue_(system.has_moving_walls() ? longest_queue_with_moving_walls : longest_queue) {
+  for (const Equation& equation : system.equations) set_initial_state(equation);
+}
+
+void Engine::set_initial_state(const Equation& equation) {
+  const Grid& grid = setup.grid;
+  const bool is_single = setup.precision == Precision::f32;
+  const double largest = is_single ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+  const Plane& plane = fields.emplace_back(sweeper->make_plane());
+  Extent& extent = initial_extents.emplace_back();
+  sample_in_bands(equation.initial.value, grid, 0, [&](int first_row, std::span<const double> values) {
+    extent.include(extent_of(values));
+    if (!(extent.magnitude() <= largest)) {
+      const auto cell = static_cast<int>(
+          std::ranges::find_if_not(values, [&](double value) { return std::abs(value) <= largest; }) -
+          values.begin());
+      throw InputError(
+          equation.initial.where,
+          fmt::format("the initial value at x = {:g}, y = {:g} is {:g}, which is not a finite {} number",
+                      grid.centre(Axis::x, cell % grid.x.cells),
+                      grid.centre(Axis::y, first_row + cell / grid.x.cells), values[cell],
+                      is_single ? "f32" : "f64"));
+    }
+    sweeper->write_rows(plane, first_row, values);
+  });
+}
+
+LoweredProgram& Engine::compile(std::span<const std::optional<Expr>> outputs, std::span<const Expr> watched,
+                                const Operator& with) {
+  return programs_.emplace_back(lower(*system.tree, outputs, watched, with.stencils, setup.grid.spacing));
+}
+
+void Engine::push(Slots& slots, LoweredProgram& lowered, std::initializer_list<double> arguments) {
+  if (queue_.size() == longest_queue_) finish(slots);
+  lowered.scalars.evaluate(arguments, scalars_);
+  scalars_end_.push_back(scalars_.size());
+  queue_.push_back({&lowered.program, {}, walls.at(*arguments.begin())});
+}
+
+std::vector<Extent> Engine::finish(Slots& slots) {
+  for (std::size_t level = 0, begin = 0; level < queue_.size(); begin = scalars_end_[level++]) {
+    queue_[level].scalars = std::span(scalars_).subspan(begin, scalars_end_[level] - begin);
+  }
+  std::vector<Extent> extents = sweeper->advance(slots, queue_);
+  queue_.clear();
+  scalars_.clear();
+  scalars_end_.clear();
+  return extents;
+}
+
+void Engine::diverge(int unknown, double at_time) const {
+  throw Diverged(fmt::format("field \"{}\" diverged at t = {:.6g}", system.equations[unknown].name, at_time));
+}
+
+}  // namespace equipde

@@ -1,0 +1,60 @@
+// A system on a device: its state, and the means by which integrators advance it.
+#pragma once
+
+#include <deque>
+#include <initializer_list>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "kernels/sweeper.hpp"
+#include "solver/device.hpp"
+#include "solver/lowering.hpp"
+#include "solver/simulation.hpp"
+#include "solver/system.hpp"
+#include "solver/walls.hpp"
+
+namespace equipde {
+
+class Engine {
+ public:
+  /// Sets the initial state. Throws InputError if it is not finite.
+  Engine(const System& system, const Operator& op, const SweeperSetup& setup, Device device);
+
+  /// The program lives as long as the engine.
+  LoweredProgram& compile(std::span<const std::optional<Expr>> outputs, std::span<const Expr> watched,
+                          const Operator& with);
+
+  /// Queues one level for `slots`. Its arguments are the time, which also sets the walls, and then
+  /// coefficients.
+  void push(Slots& slots, LoweredProgram& lowered, std::initializer_list<double> arguments);
+
+  /// Runs what is queued, and returns the extents that the last level watches.
+  std::vector<Extent> finish(Slots& slots);
+
+  /// Throws Diverged.
+  [[noreturn]] void diverge(int unknown, double at_time) const;
+
+  const System& system;
+  const Operator& op;
+  const SweeperSetup setup;
+  Walls walls;
+  std::unique_ptr<Sweeper> sweeper;
+
+  Slots fields;
+  std::vector<Extent> initial_extents;
+  double time = 0;
+  Statistics statistics;
+
+ private:
+  void set_initial_state(const Equation& equation);
+
+  std::deque<LoweredProgram> programs_;
+  std::size_t longest_queue_;
+  std::vector<Level> queue_;
+  std::vector<double> scalars_;
+  std::vector<std::size_t> scalars_end_;
+};
+
+}  // namespace equipde

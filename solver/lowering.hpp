@@ -1,0 +1,23 @@
+// From expressions to a row program.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "kernels/program.hpp"
+#include "solver/operator.hpp"
+#include "solver/tree.hpp"
+#include "solver/uniforms.hpp"
+
+namespace equipde {
+
+struct LoweredProgram {
+  Program program;
+  Uniforms scalars;  ///< Gives a level's scalars from its arguments.
+};
+
+/// Sums and uniform factors are gathered into `Combine` instructions, together with their stencils.
+[[nodiscard]] LoweredProgram lower(Tree& tree, std::span<const std::optional<Expr>> outputs,
+                                   std::span<const Expr> watched, const Stencils& stencils, double spacing);
+
+}  // namespace equipde

@@ -1,0 +1,64 @@
+// Evaluates a formula in x, y and t on a lattice of points, in double precision on the host.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "kernels/cpu/row_kernels.hpp"
+#include "solver/tree.hpp"
+#include "solver/uniforms.hpp"
+
+namespace equipde {
+
+/// Parts of the formula that depend on one coordinate alone are evaluated along that axis only.
+class Sampler {
+ public:
+  explicit Sampler(Expr formula);
+
+  /// values[j * xs.size() + i] = formula(xs[i], ys[j], time)
+  void sample(std::span<const double> xs, std::span<const double> ys, double time, std::span<double> values);
+
+ private:
+  /// The nodes of one dependence, as operations on a few reused rows.
+  struct Phase {
+    struct Step {
+      cpu::PointwiseKernel<double> kernel;  ///< Null to fetch leaf `a`.
+      int out;
+      int a;
+      int b;
+    };
+
+    Phase() = default;
+    Phase(const Tree& tree, std::span<const NodeId> roots, int dependence);
+
+    template <class Fetch>
+    void run(double* rows, int count, Fetch fetch) const;
+
+    std::vector<NodeId> leaves;
+    std::vector<Step> steps;
+    std::vector<int> root_rows;
+    int row_count = 0;
+  };
+
+  /// Where a leaf's values come from: its dependence, and its place among the roots of that dependence.
+  struct Source {
+    int dependence;
+    int index;
+  };
+
+  void sample_block(std::span<const double> xs, std::span<const double> ys, std::span<const double> uniforms,
+                    double* rows, double* values, std::size_t pitch) const;
+
+  /// Indexed by dependence: on_x, on_y, or both.
+  std::array<Phase, 4> phases_;
+  std::array<std::vector<Source>, 4> sources_;
+  Uniforms uniforms_;
+};
+
+/// Calls `visit(first_row, values)` with a formula's values at the cells' centres, a band of rows at a time.
+void sample_in_bands(Expr formula, const Grid& grid, double time,
+                     const std::function<void(int, std::span<const double>)>& visit);
+
+}  // namespace equipde

@@ -1,0 +1,40 @@
+// Turns wall conditions into the ghost cells that kernels fill.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "kernels/ghosts.hpp"
+#include "kernels/sweeper.hpp"
+#include "solver/sampler.hpp"
+#include "solver/system.hpp"
+
+namespace equipde {
+
+/// Ghosts mirror the interior: oddly about a wall's value, or evenly plus the slope for a wall's gradient.
+/// Corners take the mean of the two orders of filling.
+class Walls {
+ public:
+  /// Throws InputError if the data are not finite at the start.
+  Walls(const System& system, const Grid& grid, int width);
+
+  /// Per unknown. The same pointer is returned for as long as it stays right.
+  [[nodiscard]] std::shared_ptr<const std::vector<Ghosts>> at(double time);
+
+  /// All the values that an unknown's fixed-value walls have been asked for.
+  [[nodiscard]] const Extent& values_so_far(int unknown) const { return values_so_far_[unknown]; }
+
+ private:
+  void update(double time);
+
+  const System& system_;
+  Grid grid_;
+  int width_;
+  bool is_moving_;
+  std::vector<Sampler> samplers_;  ///< Per unknown and side.
+  std::vector<Extent> values_so_far_;
+  double time_ = 0;
+  std::shared_ptr<const std::vector<Ghosts>> ghosts_;
+};
+
+}  // namespace equipde
