@@ -12,8 +12,8 @@ std::string_view name_of(Device device) {
 }
 
 Device choose_device(Device requested, double cpu_seconds) {
-  // About what it takes to start the driver and compile a few kernels.
-  constexpr double gpu_start_seconds = 2;
+  // About what it takes to start the driver and compile a run's kernels, at half a second each.
+  constexpr double gpu_start_seconds = 4;
   if (requested == Device::cpu || (requested == Device::automatic && cpu_seconds < gpu_start_seconds)) {
     return Device::cpu;
   }

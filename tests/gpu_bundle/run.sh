@@ -73,5 +73,7 @@ for example in "$bundle"/examples/*.toml; do
   name=$(basename "$example" .toml)
   step "solve-$name.json" 30 "$equipde" solve "$example" --device "$device" --json -o "$work/$name.h5"
 done
+step solve-plate-euler.json 30 "$equipde" solve "$bundle/examples/plate.toml" --device "$device" --json \
+  --set time.scheme=euler --set time.dt=1e-7 -o "$work/plate-euler.h5"
 
 ! grep -q FAILED "$results/summary.txt"

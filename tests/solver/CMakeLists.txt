@@ -7,3 +7,11 @@ equipde_add_test(solver_tests
     operator_test.cpp
   LIBRARIES equipde_solver
 )
+
+# The emulated program's own CUDA sweeper takes the place of the solver's.
+target_sources(emulated_sweeper_tests_asan PRIVATE cuda_simulation_test.cpp)
+target_link_libraries(emulated_sweeper_tests_asan PRIVATE equipde_solver)
+if(EQUIPDE_HAS_CUDA)
+  target_sources(cuda_sweeper_tests PRIVATE cuda_simulation_test.cpp)
+  target_link_libraries(cuda_sweeper_tests PRIVATE equipde_solver)
+endif()
