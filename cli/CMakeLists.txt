@@ -3,6 +3,7 @@ find_package(CLI11 REQUIRED)
 add_executable(equipde
   arguments.cpp
   inspect_command.cpp
+  invariants_command.cpp
   main.cpp
   progress_bar.cpp
   train_command.cpp

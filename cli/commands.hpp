@@ -10,6 +10,7 @@ namespace equipde::cli {
 void run(const TrainArguments& arguments);
 
 void run(const InspectArguments& arguments);
+void run(const InvariantsArguments& arguments);
 
 // solve, compare
 

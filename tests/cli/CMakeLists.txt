@@ -2,6 +2,7 @@ equipde_add_test(cli_tests
   SOURCES
     arguments_test.cpp
     inspect_test.cpp
+    invariants_test.cpp
     program.cpp
   LIBRARIES equipde_solver nlohmann_json::nlohmann_json
 )

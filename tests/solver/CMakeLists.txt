@@ -4,6 +4,7 @@ equipde_add_test(solver_tests
     certificate_test.cpp
     device_test.cpp
     direction_dependence_test.cpp
+    invariants_properties_test.cpp
     operator_test.cpp
   LIBRARIES equipde_solver
 )

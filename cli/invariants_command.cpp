@@ -1,0 +1,75 @@
+// equipde invariants: the five invariants of a field from a file.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "cli/commands.hpp"
+#include "cli/json.hpp"
+#include "data/error.hpp"
+#include "data/field_file.hpp"
+#include "data/invariants_file.hpp"
+#include "data/output_file.hpp"
+#include "solver/invariants.hpp"
+
+namespace equipde::cli {
+namespace {
+
+using Invariants = std::array<Field, invariant_names.size()>;
+
+/// The input is finite, so anything else is an overflow.
+void require_finite(const Invariants& fields, const InvariantsArguments& arguments) {
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    if (std::ranges::all_of(fields[i].values, [](double value) { return std::isfinite(value); })) continue;
+    throw InputError(arguments.field,
+                     fmt::format("{} overflows at spacing {}; rescale the field or the spacing",
+                                 invariant_names[i], arguments.spacing));
+  }
+}
+
+void print_summary(const Invariants& fields, const Operator& op, const InvariantsArguments& arguments) {
+  const Field& u = fields.front();
+  if (arguments.json) {
+    Json summary{{"output", arguments.output.string()},
+                 {"operator", op.name},
+                 {"shape", {u.ny, u.nx}},
+                 {"spacing", arguments.spacing},
+                 {"periodic", arguments.periodic}};
+    for (std::size_t i = 0; i < fields.size(); ++i) {
+      const auto [least, greatest] = std::ranges::minmax(fields[i].values);
+      summary["invariants"][std::string(invariant_names[i])] = {{"min", least}, {"max", greatest}};
+    }
+    print_json(summary);
+    return;
+  }
+  fmt::print("{} x {} cells, operator {}\n{:<16}{:>14}{:>14}\n", u.nx, u.ny, op.name, "", "min", "max");
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    const auto [least, greatest] = std::ranges::minmax(fields[i].values);
+    fmt::print("{:<16}{:>14.6g}{:>14.6g}\n", invariant_names[i], least, greatest);
+  }
+  fmt::print("wrote {}\n", arguments.output.string());
+}
+
+}  // namespace
+
+void run(const InvariantsArguments& arguments) {
+  if (!(arguments.spacing > 0) || !std::isfinite(arguments.spacing)) {
+    throw InputError("--spacing", fmt::format("{} is not a positive, finite distance", arguments.spacing));
+  }
+  const FieldSource source(arguments.field);
+  const Operator op = load_operator(arguments.operator_name);
+  OutputFile output(arguments.output, arguments.overwrite, {source.file, op.file});
+
+  const Invariants fields = invariants(read_field(source), op,
+                                       {.spacing = arguments.spacing,
+                                        .periodic = arguments.periodic,
+                                        .precision = arguments.precision,
+                                        .device = arguments.device});
+  require_finite(fields, arguments);
+  write_invariants_file(output.staging_path(), invariant_names, fields,
+                        {arguments.field, op.identity, arguments.spacing, arguments.periodic});
+  output.publish();
+  print_summary(fields, op, arguments);
+}
+
+}  // namespace equipde::cli
