@@ -2,10 +2,12 @@ find_package(CLI11 REQUIRED)
 
 add_executable(equipde
   arguments.cpp
+  compare_command.cpp
   inspect_command.cpp
   invariants_command.cpp
   main.cpp
   progress_bar.cpp
+  solve_command.cpp
   train_command.cpp
 )
 target_link_libraries(equipde PRIVATE equipde_solver CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)

@@ -12,7 +12,8 @@ void run(const TrainArguments& arguments);
 void run(const InspectArguments& arguments);
 void run(const InvariantsArguments& arguments);
 
-// solve, compare
+void run(const SolveArguments& arguments);
+void run(const CompareArguments& arguments);
 
 /// Stands in for the commands that have no `run` above.
 inline void run(const SharedArguments& /*arguments*/) { throw std::runtime_error("not implemented"); }

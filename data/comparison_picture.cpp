@@ -188,7 +188,7 @@ class Script {
     if (entry.space_error_map == nullptr) {
       begin_panel(panel_box(index), shortened(entry.name));
       line("unset tics; set label 'No result: the table says why.' at graph 0.5, 0.5 center");
-      line("plot [0:1] [0:1] NaN; reset");
+      line("plot [0:1] [0:1] -1; reset");
       return;
     }
     Field exponents = reduced(*entry.space_error_map);
@@ -204,6 +204,7 @@ class Script {
   void dot_chart(int index, const std::string& title, std::string_view colour, double Entry::* dot,
                  double Entry::* ring = nullptr) {
     constexpr int names_width = 70;
+    constexpr double off_scale = 1e-300;  // Not NaN, since gnuplot refuses a plot with no defined point.
     Box box = panel_box(index);
     box.left += names_width;
     begin_panel(box, title);
@@ -212,11 +213,11 @@ class Script {
     std::vector<std::string> names;
     const auto column = [&](double value) {
       values.push_back(value);
-      return value > 0 ? fmt::format("{:e}", value) : "NaN";
+      return value > 0 ? value : off_scale;
     };
     line("$rows << END");
     for (const Entry& entry : picture_.entries) {
-      line("{} {} {}", names.size(), column(entry.*dot), column(ring != nullptr ? entry.*ring : 0));
+      line("{} {:e} {:e}", names.size(), column(entry.*dot), column(ring != nullptr ? entry.*ring : 0));
       names.push_back(fmt::format("{} {}", gnuplot_text(shortened(entry.name)), names.size()));
     }
     line("END");

@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cctype>
 #include <cerrno>
@@ -22,20 +23,19 @@ using ScratchFile = std::unique_ptr<std::FILE, decltype([](std::FILE* file) { st
 ScratchFile scratch_file(std::string_view contents) {
   ScratchFile file(std::tmpfile());
   if (!file || std::fwrite(contents.data(), 1, contents.size(), file.get()) != contents.size() ||
-      std::fseek(file.get(), 0, SEEK_SET) != 0) {
+      std::fflush(file.get()) != 0 || lseek(fileno(file.get()), 0, SEEK_SET) != 0) {
     throw std::system_error(errno, std::generic_category(), "cannot write a temporary file");
   }
   return file;
 }
 
-std::string last_line(std::FILE* file) {
-  std::string last;
-  std::array<char, 256> line{};
-  if (std::fseek(file, 0, SEEK_SET) != 0) return last;
-  while (std::fgets(line.data(), line.size(), file) != nullptr) {
-    if (line[0] != '\n') last = line.data();
-  }
-  return last;
+std::string last_line(int descriptor) {
+  constexpr off_t longest = 200;
+  std::string text(longest, '\0');
+  const off_t start = std::max<off_t>(lseek(descriptor, 0, SEEK_END) - longest, 0);
+  text.resize(std::max<ssize_t>(pread(descriptor, text.data(), longest, start), 0));
+  text.erase(text.find_last_not_of(" \n") + 1);
+  return text.substr(text.find_last_of('\n') + 1);
 }
 
 }  // namespace
@@ -50,7 +50,7 @@ std::string gnuplot_text(std::string_view text) {
 
 void run_gnuplot(std::string_view script, const std::filesystem::path& picture) {
   const ScratchFile input = scratch_file(script);
-  const ScratchFile messages = scratch_file("\n");
+  const ScratchFile messages = scratch_file("");
   posix_spawn_file_actions_t streams;
   posix_spawn_file_actions_init(&streams);
   posix_spawn_file_actions_adddup2(&streams, fileno(input.get()), STDIN_FILENO);
@@ -71,7 +71,7 @@ void run_gnuplot(std::string_view script, const std::filesystem::path& picture) 
   int status = 0;
   while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
-  if (status != 0) throw std::runtime_error("gnuplot failed: " + last_line(messages.get()));
+  if (status != 0) throw std::runtime_error("gnuplot failed: " + last_line(fileno(messages.get())));
 }
 
 }  // namespace equipde

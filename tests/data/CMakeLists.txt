@@ -1,6 +1,7 @@
 equipde_add_test(data_tests
   SOURCES
     field_file_test.cpp
+    gnuplot_test.cpp
     hdf5_test.cpp
     output_file_test.cpp
     polynomial_test.cpp

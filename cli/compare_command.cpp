@@ -1,0 +1,106 @@
+// equipde compare
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "cli/commands.hpp"
+#include "cli/progress_bar.hpp"
+#include "cli/run_json.hpp"
+#include "solver/case_file.hpp"
+#include "solver/comparison_files.hpp"
+
+namespace equipde::cli {
+namespace {
+
+Json operator_json(const OperatorScore& score, std::span<const Reference> references) {
+  Json json{{"operator", score.name}, {"identity", score.identity}};
+  if (!score.failure.empty()) {
+    json["failure"] = score.failure;
+    return json;
+  }
+  json["device"] = name_of(score.device);
+  json.update(json_of(score.statistics));
+  for (std::size_t i = 0; i < references.size(); ++i) {
+    const FieldScore& field = score.fields[i];
+    json["fields"][references[i].field] = {{"error", json_of(field.error)},
+                                           {"space_error", json_of(field.space_error)},
+                                           {"time_error", json_of(field.time_error)},
+                                           {"direction_dependence", field.direction_dependence}};
+  }
+  return json;
+}
+
+Json summary_json(const Case& problem, const Comparison& comparison, const ComparisonFiles& files) {
+  Json json{{"table", files.table_path()},
+            {"pictures", files.picture_paths()},
+            {"end", problem.time.frames.back()},
+            {"tight_tolerance", comparison.tight_tolerance}};
+  for (const Reference& reference : comparison.references) {
+    json["references"][reference.field] = reference.is_exact ? "exact" : "finer";
+  }
+  for (const OperatorScore& score : comparison.operators) {
+    json["operators"].push_back(operator_json(score, comparison.references));
+  }
+  return json;
+}
+
+void print_table(const Comparison& comparison, std::size_t unknown) {
+  constexpr std::string_view row = "{:<{}}{:>11}{:>11}{:>11}{:>11}{:>11}{:>9}{:>14}{:>9}\n";
+  const auto figure = [](double value) { return std::isfinite(value) ? fmt::format("{:.2e}", value) : "-"; };
+  std::size_t width = std::string_view("operator").size();
+  for (const OperatorScore& score : comparison.operators) width = std::max(width, score.name.size());
+
+  fmt::print(row, "operator", width, "max error", "rms error", "space", "time", "direction", "steps",
+             "applications", "seconds");
+  for (const OperatorScore& score : comparison.operators) {
+    if (!score.failure.empty()) {
+      fmt::print("{:<{}}  no result: {}\n", score.name, width, score.failure);
+      continue;
+    }
+    const FieldScore& field = score.fields[unknown];
+    fmt::print(row, score.name, width, figure(field.error.max), figure(field.error.rms),
+               figure(field.space_error.rms), figure(field.time_error.rms),
+               figure(field.direction_dependence), score.statistics.steps,
+               score.statistics.operator_applications,
+               fmt::format("{:.4f}", score.statistics.stepping_seconds));
+  }
+}
+
+void print_tables(const Case& problem, const Comparison& comparison) {
+  for (std::size_t i = 0; i < comparison.references.size(); ++i) {
+    const Reference& reference = comparison.references[i];
+    fmt::print("{} at t = {} on {} x {} cells, against {}\n\n", reference.field, problem.time.frames.back(),
+               problem.grid.x.cells, problem.grid.y.cells, describe(reference));
+    print_table(comparison, i);
+    fmt::print("\n");
+  }
+  fmt::print(
+      "space:      the operator's own rms error, from a second run at tolerance {:.0e}\n"
+      "time:       the rms error from time stepping and round-off\n"
+      "direction:  the share of this solution's Laplacian that depends on how the grid is turned\n\n",
+      comparison.tight_tolerance);
+}
+
+}  // namespace
+
+void run(const CompareArguments& arguments) {
+  const Case problem = read_case(arguments.case_file, arguments.overrides);
+  ComparisonFiles files(arguments.output, problem, arguments.overwrite);
+  ProgressBar bar;
+  const Comparison comparison = compare(problem, arguments.operators, arguments.device,
+                                        [&](double share, std::string_view run) { bar.update(share, run); });
+  bar.clear();
+
+  // The figures come first, so that they are not lost if drawing fails.
+  if (!arguments.json) print_tables(problem, comparison);
+  files.write_table(comparison);
+  files.draw_pictures(comparison, problem, arguments.case_file.filename());
+  if (arguments.json) {
+    print_json(summary_json(problem, comparison, files));
+  } else {
+    fmt::print("Wrote {} and {}.\n", files.table_path(), fmt::join(files.picture_paths(), ", "));
+  }
+}
+
+}  // namespace equipde::cli
