@@ -17,9 +17,16 @@ namespace {
 constexpr double wide_slack = 5e-7;
 constexpr double monotone_slack = 9e-7;
 
-/// Round-off within a step grows with the square of its stages.
-constexpr int most_stages_f32 = 32;
-constexpr int most_stages_f64 = 1000;
+struct PrecisionLimits {
+  double epsilon;
+  double least_normal;
+  int most_stages;  ///< Round-off within a step grows with the square of its stages.
+};
+
+template <class T>
+constexpr PrecisionLimits limits_of(int most_stages) {
+  return {std::numeric_limits<T>::epsilon(), std::numeric_limits<T>::min(), most_stages};
+}
 
 /// Forcing that changes in time is looked at in at least this many steps per run.
 constexpr double fewest_forced_steps = 100;
@@ -32,14 +39,12 @@ class Chebyshev final : public Integrator {
   Chebyshev(Engine& engine, const Timing& timing)
       : engine_(engine),
         timing_(timing),
-        epsilon_(engine.setup.precision == Precision::f32 ? std::numeric_limits<float>::epsilon()
-                                                          : std::numeric_limits<double>::epsilon()),
-        most_stages_(engine.setup.precision == Precision::f32 ? most_stages_f32 : most_stages_f64),
+        limits_(engine.setup.precision == Precision::f32 ? limits_of<float>(32) : limits_of<double>(1000)),
         wide_(engine, engine.op),
         guard_(engine),
         seen_(engine.initial_extents),
         state_(wide_.start()) {
-    check_step(engine, timing, stability_margin * chebyshev_limit(most_stages_) / state_.stiffness);
+    check_step(engine, timing, stability_margin * chebyshev_limit(limits_.most_stages) / state_.stiffness);
     if (engine.system.depends_on_time()) longest_step_ = timing.frames.back() / fewest_forced_steps;
     first_step_ = dt_ = std::min(0.1 / state_.stiffness, 1e-4 * timing.frames.back());
   }
@@ -92,14 +97,14 @@ class Chebyshev final : public Integrator {
   [[nodiscard]] double end_of_step(double target) const {
     const double remaining = target - engine_.time;
     double longest = timing_.dt ? timing_.dt->value : std::min(dt_, longest_step_);
-    longest = std::min(longest, stability_margin * chebyshev_limit(most_stages_) / state_.stiffness);
+    longest = std::min(longest, stability_margin * chebyshev_limit(limits_.most_stages) / state_.stiffness);
     const double steps = steps_to_cover(remaining, std::max(longest, shortest_step()));
     return steps == 1 ? target : engine_.time + remaining / steps;
   }
 
   RatedState take(ChebyshevStep& step, const RatedState& from, double end) const {
-    const double extent =
-        std::min((end - engine_.time) * from.stiffness / stability_margin, chebyshev_limit(most_stages_));
+    const double extent = std::min((end - engine_.time) * from.stiffness / stability_margin,
+                                   chebyshev_limit(limits_.most_stages));
     return step.take(from, end, chebyshev_stages_for(extent));
   }
 
@@ -121,7 +126,8 @@ class Chebyshev final : public Integrator {
 
   /// What rounding alone can do to a cell in one step.
   [[nodiscard]] double round_off(const Extent& range, double dt) const {
-    return epsilon_ * range.magnitude() * (2 + dt * state_.stiffness / 4);
+    return (limits_.epsilon * range.magnitude() + limits_.least_normal / limits_.epsilon) *
+           (2 + dt * state_.stiffness / 4);
   }
 
   [[nodiscard]] Error error_of(const RatedState& next, double dt) const {
@@ -129,14 +135,13 @@ class Chebyshev final : public Integrator {
     for (int f = 0; f < engine_.system.size(); ++f) {
       const Extent all = range(f, next);
       const double allowed = timing_.tolerance * all.width() + round_off(all, dt);
-      const bool is_finite =
-          all.is_finite() && std::isfinite(next.errors[f]) && std::isfinite(next.stiffness);
+      const bool is_finite = all.is_finite() && std::isfinite(next.errors[f]);
       // A field that starts uniform has no range to measure its first steps against.
       const bool is_starting = seen_[f].width() == 0 && dt <= 1e-2 * first_step_;
-      const double ratio =
-          !is_finite ? INFINITY : (next.errors[f] == 0 || is_starting ? 0 : next.errors[f] / allowed);
+      const double ratio = !is_finite ? INFINITY : (is_starting ? 0 : next.errors[f] / allowed);
       if (ratio > worst.ratio) worst = {ratio, f};
     }
+    if (!std::isfinite(next.stiffness)) worst.ratio = INFINITY;
     return worst;
   }
 
@@ -175,8 +180,7 @@ class Chebyshev final : public Integrator {
 
   Engine& engine_;
   Timing timing_;
-  double epsilon_;
-  int most_stages_;
+  PrecisionLimits limits_;
   ChebyshevStep wide_;
   std::optional<ChebyshevStep> narrow_;
   bool knows_substitute_ = false;

@@ -106,8 +106,12 @@ class SystemReader {
       throw InputError(where,
                        fmt::format("the equation has more than {} operations", System::max_operations));
     }
-    if (std::ranges::any_of(nodes, [&](NodeId id) { return !std::isfinite(tree_[id].value); })) {
-      throw InputError(where, "a constant in the equation is not a finite number");
+    const auto is_undefined = [&](NodeId id) {
+      const Expr part{&tree_, id};
+      return !std::isfinite(part.node().value) || (part.node().is(Op::divide) && part.b().constant() == 0);
+    };
+    if (std::ranges::any_of(nodes, is_undefined)) {
+      throw InputError(where, "the equation divides by zero, or a constant in it is not a finite number");
     }
     if (rate.node().nesting > System::max_nesting) {
       throw InputError(where, fmt::format("invariants are nested more than {} deep", System::max_nesting));

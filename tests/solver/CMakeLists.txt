@@ -16,3 +16,12 @@ if(EQUIPDE_HAS_CUDA)
   target_sources(cuda_sweeper_tests PRIVATE cuda_simulation_test.cpp)
   target_link_libraries(cuda_sweeper_tests PRIVATE equipde_solver)
 endif()
+
+equipde_add_test(simulation_tests
+  SOURCES
+    equations_test.cpp
+    heat_test.cpp
+    parser_test.cpp
+    stepping_test.cpp
+  LIBRARIES equipde_solver OpenMP::OpenMP_CXX
+)
