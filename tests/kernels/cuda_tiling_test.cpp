@@ -45,6 +45,20 @@ TEST(CudaTiling, TilesCoverTheGridAndFitTheDevice) {
   }
 }
 
+TEST(CudaTiling, LargeHeatProblemsAreBlockedInTimeWithTwoTilesPerMultiprocessor) {
+  for (const Precision precision : {Precision::f32, Precision::f64}) {
+    for (const int reach : {1, 4}) {
+      for (const int buffers : {2, 4}) {
+        const Tiling tiling =
+            choose_tiling({trial_grid(8192, 8192), precision, reach}, reach, buffers, h100, {});
+        EXPECT_EQ(tiling.depth, 8 / reach);
+        EXPECT_EQ(tiling.shape.cells_per_lane * cell_bytes(precision), 16);
+        EXPECT_LE(2 * (tiling.shared_bytes + 1024), 228 * 1024);
+      }
+    }
+  }
+}
+
 TEST(CudaTiling, ProgramTooLargeForSharedMemoryIsRefused) {
   const auto choose = [] {
     return choose_tiling({trial_grid(99, 99), Precision::f64, 12}, 12, 40, small_gpu, {});
