@@ -105,11 +105,12 @@ LossTerm spread_limit(const Band& waves, double limit) {
 
 }  // namespace
 
-LossTerm polynomial_fit(int radius, Random& random, at::Device device) {
+LossTerm polynomial_fit(int radius, double slope, Random& random, at::Device device) {
   const int side = 2 * radius + 1;
   std::vector<double> samples, invariants;
   for (int n = 0; n < polynomial_count; ++n) {
-    const Polynomial polynomial = broadband_polynomial(random, radius);
+    Polynomial polynomial = broadband_polynomial(random, radius);
+    polynomial.coefficient(1, 0) += slope;
     const PointInvariants exact = polynomial.invariants(0, 0);
     for (int turn = 0; turn < rotation_count; ++turn) {
       const Field patch = polynomial.sample({.size = side, .angle = turn * pi / 2 / rotation_count});

@@ -20,8 +20,8 @@ struct LossTerm {
 };
 
 /// Relative errors of all invariants on broadband polynomials, each seen at several rotations. The errors'
-/// spread over the rotations weighs far more than their mean.
-[[nodiscard]] LossTerm polynomial_fit(int radius, Random& random, at::Device device);
+/// spread over the rotations weighs far more than their mean. `slope` · x is added to each polynomial.
+[[nodiscard]] LossTerm polynomial_fit(int radius, double slope, Random& random, at::Device device);
 
 /// Hinges, zero wherever the limit is met, that keep the Laplacian's symbol negative and bounded, the
 /// gradient's bounded, and the Laplacian's worst error and anisotropy within what this radius can reach.

@@ -58,7 +58,6 @@ std::int64_t CompactNetwork::first_weight(Derivative derivative) const {
 }
 
 Tensor CompactNetwork::random_weights(Random& random) const {
-  // Much wider starts can leave the widest stencils in poor local minima of the nonlinear invariants.
   constexpr double scale = 0.02;
   // Projecting a random filter, unlike drawing coordinates, does not depend on the basis that LAPACK chose.
   std::vector<Tensor> weights;

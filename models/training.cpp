@@ -35,9 +35,9 @@ TrainedStencils train_compact(const CompactTraining& training) {
   at::set_num_threads(omp_get_max_threads());
   const at::Device device = torch_device(training.device);
   const CompactNetwork network(radius, device);
-  const auto polynomials = [&](RandomStream stream) {
+  const auto polynomials = [&](RandomStream stream, double slope = 0) {
     Random random(training.seed, stream);
-    return polynomial_fit(radius, random, device);
+    return polynomial_fit(radius, slope, random, device);
   };
   const LossTerm fit = polynomials(training_set);
 
@@ -51,7 +51,11 @@ TrainedStencils train_compact(const CompactTraining& training) {
   at::Tensor weights = network.random_weights(random);
   const auto fit_loss = [&] { return stages.front().loss(weights, 0).item<double>(); };
   const double initial_loss = fit_loss();
-  int steps = stages.front().minimize(weights, 0);
+  // Invariants see dx, p and q mostly through their squares, so a fit can settle with a wrong sign on short
+  // waves. On a steep slope they are nearly linear in all three, and the signs come out right.
+  constexpr double steep_slope = 10;
+  int steps = GaussNewton(network, polynomials(training_set, steep_slope), {}, 0).minimize(weights, 0);
+  steps += stages.front().minimize(weights, 0);
   double rounds_done = 0;
   for (const GaussNewton& stage : stages) {
     for (const double penalty : penalties) {
