@@ -45,7 +45,7 @@ lint: configure
 
 bench: program
 	@bash scripts/install.sh bench
-	.deps/bench/bin/python bench/devito_comparison.py
+	.deps/bench/bin/python bench/devito_comparison.py --program "$(EQUIPDE)"
 
 gpu-bundle: configure
 	$(COMPILE) --target gpu-bundle

@@ -59,7 +59,7 @@ TEST_F(Solve, RunFileHasTheStatedLayout) {
   EXPECT_EQ(file.integer("format_version"), 1);
   EXPECT_EQ(file.integer("seed"), 5);
   EXPECT_EQ(file.text("status"), "complete");
-  EXPECT_EQ(file.text("operator"), summary["operator"]);
+  EXPECT_EQ(file.text("operator"), summary["operator"].get<std::string>());
 
   const hdf5::Dataset u = file.dataset("u");
   ASSERT_THAT(u.shape(), ElementsAre(3, 5, 7));
