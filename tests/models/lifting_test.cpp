@@ -27,7 +27,8 @@ void expect_agreement_with_conv2d(at::Device device) {
   at::manual_seed(0);
   const Tensor input = at::randn({3, 2, 13, 7}, at::kDouble).mT();  // Not contiguous.
   const Tensor filters = at::randn({5, 2, 3, 3}, at::kDouble);
-  const auto expected = derivatives([](auto a, auto b) { return at::conv2d(a, b); }, input, filters);
+  const auto expected =
+      derivatives([](const Tensor& a, const Tensor& b) { return at::conv2d(a, b); }, input, filters);
   for (const auto& [type, epsilon] : {std::pair{at::kDouble, 0x1p-52}, {at::kFloat, 0x1p-23}}) {
     const auto actual = derivatives(lift, input.to(device, type), filters.to(device, type));
     for (std::size_t n = 0; n < expected.size(); ++n) {
