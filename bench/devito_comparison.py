@@ -23,7 +23,7 @@ DT = 0.1
 PRECISIONS = {"f32": np.float32, "f64": np.float64}
 # equipde's operator, and the order of Devito's cross stencil that it is timed against.
 PAIRS = (("fd2", 2), ("learned", 8), ("fd8", 8))
-DEVITO_TUNINGS = ({}, {"blockinner": True, "blockrelax": True})
+DEVITO_TUNINGS: tuple[dict[str, bool], ...] = ({}, {"blockinner": True, "blockrelax": True})
 
 CASE = """
 [grid]
@@ -65,7 +65,9 @@ class Devito:
         import devito  # after its environment is set
 
         cells = options.cells
-        grid = devito.Grid(shape=(cells, cells), extent=(cells - 1.0, cells - 1.0), dtype=PRECISIONS[precision])
+        grid = devito.Grid(
+            shape=(cells, cells), extent=(cells - 1.0, cells - 1.0), dtype=PRECISIONS[precision]
+        )
         self.u = devito.TimeFunction(name="u", grid=grid, space_order=order)
         self.steps = options.steps
         centres = np.arange(cells) + 0.5
@@ -122,7 +124,9 @@ def main() -> None:
 
     print(f"{options.cells}^2 cells, {options.steps} steps, {options.threads} threads.")
     print(f"Rates are Gcell/s, the median of {options.rounds} rounds.\n")
-    print("| Operator | Devito's order | Precision | equipde | Devito | Ratio | Ratio of bests | Difference |")
+    print(
+        "| Operator | Devito's order | Precision | equipde | Devito | Ratio | Ratio of bests | Difference |"
+    )
     print("|---|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for operator, order in PAIRS:

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "kernels/grid.hpp"
+#include "kernels/program.hpp"
 
 namespace equipde {
 
@@ -14,6 +15,12 @@ struct WallGhosts {
   double sign = 1;
   /// `width` layers of (cells along the wall + 2 · width) positions. Empty on a periodic axis.
   std::vector<double> offsets;
+
+  /// For a gradient that depends on the wall's own value: spacing times that gradient, as the one output of a
+  /// program that is evaluated at the cell next to the wall. It has only `Input` 0 (that cell), `Uniform`,
+  /// `Coordinate` and `Pointwise`, outlives the sweeper, and is the same for this wall at every level.
+  const Program* response = nullptr;
+  std::vector<double> response_scalars;
 };
 
 /// The ghosts of one unknown at one time.
@@ -21,6 +28,10 @@ struct WallGhosts {
 /// Left and right are filled first, on the grid's own rows; then bottom and top, over the ghost columns too,
 /// which gives the corners. Each pair is filled layer by layer, alternating sides, since on a grid narrower
 /// than `width` a mirror cell is itself a ghost.
+///
+/// Responses come on top of that fill. Along one axis, a wall's response r adds (2 · layer + 1) · r like an
+/// offset, which gives a term Rx(x, y) on the grid's own rows and Ry(x, y) on its own columns. Any ghost,
+/// corners included, gains Rx(x, fold(y)) + Ry(fold(x), y).
 struct Ghosts {
   int width = 0;
   PerSide<WallGhosts> walls;

@@ -14,6 +14,13 @@ struct GridAxis {
 
   /// The cell that `index` stands for: itself, or its image inside a periodic axis.
   [[nodiscard]] int wrap(int index) const { return periodic ? (index % cells + cells) % cells : index; }
+
+  /// The same, where past a wall it is the mirror image.
+  [[nodiscard]] int fold(int index) const {
+    if (periodic) return wrap(index);
+    while (index < 0 || index >= cells) index = index < 0 ? -1 - index : 2 * cells - 1 - index;
+    return index;
+  }
 };
 
 enum class Axis : std::uint8_t { x, y };

@@ -8,6 +8,7 @@ std::vector<Operand> operands(const Program& program, const Instruction& instruc
   if (const auto* pointwise = std::get_if<Pointwise>(&instruction)) {
     return {{pointwise->a, 0}, {pointwise->b, 0}};
   }
+  if (const auto* shift = std::get_if<Shift>(&instruction)) return {{shift->source, 1}};
   std::vector<Operand> read;
   if (const auto* combine = std::get_if<Combine>(&instruction)) {
     if (combine->base) read.push_back({*combine->base, 0});

@@ -31,6 +31,25 @@ struct Coordinate {
   Axis axis;
 };
 
+/// A plane that the sweeper was given to keep. It continues as its mirror image past a wall, so it may feed a
+/// stencil at every level.
+struct Given {
+  int plane;
+};
+
+/// `random_fraction` of the level's key, this stream and the cell, which is folded back inside as for
+/// `Given`.
+struct RandomFraction {
+  int stream;
+};
+
+/// The neighbour at (x + dx, y + dy), at most one cell away. Like a stencil, it reads ghosts.
+struct Shift {
+  ValueId source;
+  int dx;
+  int dy;
+};
+
 /// For a unary operation b == a.
 struct Pointwise {
   Op op;
@@ -61,7 +80,8 @@ struct Combine {
   std::vector<Term> terms;
 };
 
-using Instruction = std::variant<Input, Uniform, Coordinate, Pointwise, Combine>;
+using Instruction =
+    std::variant<Input, Uniform, Coordinate, Given, RandomFraction, Shift, Pointwise, Combine>;
 
 /// Maps the planes in a list of slots to the next such list.
 ///

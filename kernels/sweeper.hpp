@@ -3,6 +3,7 @@
 
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <limits>
 #include <memory>
@@ -29,6 +30,7 @@ struct Level {
   /// Per unknown, at least as wide as the program's reach. Levels share the pointer while the walls do not
   /// change.
   std::shared_ptr<const std::vector<Ghosts>> ghosts;
+  std::uint64_t random_key = 0;
 };
 
 /// Least and greatest of some values; both are NaN if any value is.
@@ -69,10 +71,22 @@ class Sweeper {
   virtual void write_rows(const Plane& plane, int first_row, std::span<const double> values) = 0;
   virtual void read_rows(const Plane& plane, int first_row, std::span<double> values) = 0;
 
+  /// Keeps a written plane for good, and returns the index by which `Given` names it.
+  int keep(Plane plane) {
+    given_.push_back(std::move(plane));
+    return static_cast<int>(given_.size()) - 1;
+  }
+
   /// Runs the levels in order, leaves the last one's outputs in `slots`, and returns the extents of the last
   /// one's watched values once the work is done. A plane that one level feeds to a stencil and hands on must
   /// not feed a stencil again in the same call.
   virtual std::vector<Extent> advance(Slots& slots, std::span<const Level> levels) = 0;
+
+ protected:
+  [[nodiscard]] const Slots& given() const { return given_; }
+
+ private:
+  Slots given_;
 };
 
 /// Hands out planes, reusing those that nobody else holds any more.

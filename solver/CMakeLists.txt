@@ -8,6 +8,7 @@ add_library(equipde_solver STATIC
   ${CMAKE_CURRENT_BINARY_DIR}/builtin_models.cpp
   accuracy.cpp
   bernstein.cpp
+  calculus.cpp
   case_file.cpp
   case_grid.cpp
   certificate.cpp

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "solver/calculus.hpp"
 #include "solver/stiffness.hpp"
 
 namespace equipde {

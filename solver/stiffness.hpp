@@ -15,7 +15,4 @@ namespace equipde {
 /// ∂rate/∂lap(u), if lap(u) is the only derivative in the rate: that is, for diffusion with sources.
 [[nodiscard]] std::optional<Expr> diffusivity_of(Expr rate, Expr u);
 
-/// k, if `product` is written as k * `of`: by multiplying, dividing and negating alone.
-[[nodiscard]] std::optional<Expr> factor_of(Expr product, Expr of);
-
 }  // namespace equipde

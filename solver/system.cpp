@@ -7,6 +7,7 @@
 #include <map>
 
 #include "data/error.hpp"
+#include "solver/calculus.hpp"
 #include "solver/parser.hpp"
 #include "solver/stiffness.hpp"
 

@@ -96,6 +96,11 @@ Expr Tree::derivative(Derivative which, Expr of) {
                  nodes_[of.id].nesting + 1});
 }
 
+Expr Tree::rebuilt(const Node& node, Expr a, Expr b) {
+  return node.kind == Node::Kind::pointwise ? pointwise(node.op(), a, b)
+                                            : derivative(static_cast<Derivative>(node.index), a);
+}
+
 Expr lap(Expr u) { return u.tree->derivative(Derivative::lap, u); }
 
 Expr grad_dot(Expr a, Expr b) { return dx(a) * dx(b) + dy(a) * dy(b); }

@@ -73,6 +73,8 @@ class Tree {
   Expr slot(int index);
   Expr pointwise(Op op, Expr a, Expr b);
   Expr derivative(Derivative which, Expr of);
+  /// The same operation as `node`, on other operands.
+  Expr rebuilt(const Node& node, Expr a, Expr b);
 
   [[nodiscard]] const Node& operator[](NodeId id) const { return nodes_[id]; }
   [[nodiscard]] int size() const { return static_cast<int>(nodes_.size()); }

@@ -127,8 +127,8 @@ Ghosts ghosts_from(const PerSide<WallSamples>& walls, const Grid& grid, int widt
     if (grid.along(normal_of(side)).periodic) continue;
     const WallSamples& wall = walls[index_of(side)];
     const GridAxis& tangent = grid.along(tangent_of(side));
-    auto& [sign, offsets] = ghosts.walls[index_of(side)];
-    sign = mirror_sign(wall.kind);
+    const double sign = ghosts.walls[index_of(side)].sign = mirror_sign(wall.kind);
+    std::vector<double>& offsets = ghosts.walls[index_of(side)].offsets;
     offsets.resize(static_cast<std::size_t>(width) * (tangent.cells + 2 * width));
     for (int layer = 0; layer < width; ++layer) {
       double* line = &offsets[ghosts.index(tangent, layer, 0)];
