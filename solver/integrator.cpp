@@ -20,6 +20,10 @@ double rounded_down(double step) {
 
 }  // namespace
 
+std::unique_ptr<Integrator> make_integrator(Engine& engine, const Timing& timing) {
+  return (timing.scheme == Scheme::euler ? make_euler : make_chebyshev)(engine, timing);
+}
+
 double steps_to_cover(double interval, double longest) {
   return std::max(1.0, std::ceil(interval / longest * (1 - 1e-12) - round_off));
 }

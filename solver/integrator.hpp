@@ -18,6 +18,9 @@ class Integrator {
   virtual void advance_towards(double target) = 0;
 };
 
+/// The scheme that the case asks for, or that suits its equations.
+[[nodiscard]] std::unique_ptr<Integrator> make_integrator(Engine& engine, const Timing& timing);
+
 /// Forward Euler. Like the next, throws InputError if the case's step is unstable.
 [[nodiscard]] std::unique_ptr<Integrator> make_euler(Engine& engine, const Timing& timing);
 

@@ -67,8 +67,7 @@ struct Simulation::State {
         op(operator_of(problem)),
         device(choose_device(requested, expected_cpu_seconds(problem, system, op))),
         engine(system, op, setup_of(problem, system, op, device), device),
-        integrator(
-            (problem.time.scheme == Scheme::euler ? make_euler : make_chebyshev)(engine, problem.time)) {}
+        integrator(make_integrator(engine, problem.time)) {}
 
   System system;
   Operator op;
