@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "data/field_file.hpp"
 #include "kernels/grid.hpp"
 
 namespace equipde {
@@ -21,9 +22,14 @@ struct Located {
 /// An expression's text; a number is written out in full.
 using Formula = Located<std::string>;
 
+/// A formula, or a file with one value for each cell; `read_cells` in case_grid.hpp reads that.
+struct FormulaOrFile : Formula {
+  std::optional<FieldSource> file;  ///< If there is one, the formula's text is empty.
+};
+
 struct Parameter {
   std::string name;
-  Formula formula;
+  FormulaOrFile formula;
 };
 
 struct Wall {
@@ -33,12 +39,37 @@ struct Wall {
   Formula formula{"0", ""};
 };
 
+/// Keeps an unknown at `value` in the cells where `region` is not zero.
+struct Hold {
+  Formula region;
+  Formula value;
+};
+
 struct Unknown {
   std::string name;
   Formula equation;
-  Formula initial;
+  FormulaOrFile initial;
   std::optional<Formula> exact;
   PerSide<Wall> walls;  ///< Ignored on a periodic axis.
+  Wall edge;            ///< Of the case's `domain`.
+  /// Element i is the time derivative of order i + 1 (`initial_t`, `initial_tt`, ...). The last is one that
+  /// the case gives; the others are 0 unless given.
+  std::vector<FormulaOrFile> initial_derivatives;
+  std::vector<Hold> holds;  ///< Where they overlap, the last one counts.
+};
+
+/// A point of the grid's rectangle, walls included, at which every unknown is recorded.
+struct Probe {
+  std::string name;
+  double x = 0;
+  double y = 0;
+  std::string where;
+};
+
+/// An expression whose integral over the domain is recorded.
+struct Integral {
+  std::string name;
+  Formula formula;
 };
 
 enum class Scheme : std::uint8_t { automatic, euler };
@@ -48,18 +79,22 @@ struct Timing {
   Scheme scheme = Scheme::automatic;
   double tolerance = 1e-5;
   std::optional<Located<double>> dt;
+  std::optional<double> steady;  ///< The run ends once the relative rate of change is below this.
 };
 
 struct Case {
   std::string text;              ///< TOML that reproduces this case, overrides included.
   std::filesystem::path folder;  ///< Files are found relative to this.
   Grid grid;
+  std::optional<Formula> domain;  ///< The cells where it is zero are left out.
   std::vector<Parameter> parameters;
   std::vector<Unknown> unknowns;
   Timing time;
   Located<std::string> operator_name{"learned", ""};
   Precision precision = Precision::f64;
   std::int64_t seed = 0;
+  std::vector<Probe> probes;
+  std::vector<Integral> integrals;
 };
 
 }  // namespace equipde

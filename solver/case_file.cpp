@@ -91,7 +91,7 @@ Unknown read_unknown(Setting& table, const Grid& grid) {
   check_keys(table, {"equation", "initial", "exact", "boundary"},
              {"hold", "initial_t", "initial_tt", "initial_ttt"});
   const Setting& equation = required(table, "equation");
-  Unknown unknown{table.key, {as_text(equation), equation.where}, read_formula(required(table, "initial"))};
+  Unknown unknown{table.key, {as_text(equation), equation.where}, {read_formula(required(table, "initial"))}};
   if (const Setting* exact = table.find("exact")) unknown.exact = read_formula(*exact);
   if (Setting* boundary = table.find("boundary")) unknown.walls = read_walls(*boundary, grid);
   return unknown;
@@ -170,7 +170,7 @@ Case parse_case(std::string_view text, const fs::path& file, std::span<const std
   Case problem{.folder = file.parent_path(), .grid = read_grid(required(root, "grid"))};
   if (const Setting* parameters = root.find("parameters")) {
     for (const Setting& entry : as_table(*parameters)) {
-      problem.parameters.push_back({entry.key, read_formula(entry)});
+      problem.parameters.push_back({entry.key, {read_formula(entry)}});
     }
   }
   Setting* fields = root.find("fields");

@@ -98,4 +98,21 @@ Grid read_grid(const Setting& section) {
   return grid;
 }
 
+Field read_cells(const FormulaOrFile& data, const Grid& grid) {
+  const FieldSource& source = data.file.value();  // NOLINT(bugprone-unchecked-optional-access)
+  Field field;
+  try {
+    field = read_field(source);
+  } catch (const InputError& error) {
+    throw InputError(data.where, error.what());
+  }
+  if (field.nx != grid.x.cells || field.ny != grid.y.cells) {
+    throw InputError(
+        data.where,
+        fmt::format("{} has {} columns and {} rows, but cells = [{}, {}]; arrays are indexed [y, x]",
+                    source.file.string(), field.nx, field.ny, grid.x.cells, grid.y.cells));
+  }
+  return field;
+}
+
 }  // namespace equipde

@@ -1,8 +1,8 @@
-// The [grid] section of a case file.
+// The [grid] section of a case file, and data that must fit it.
 #pragma once
 
 #include "data/settings.hpp"
-#include "kernels/grid.hpp"
+#include "solver/case.hpp"
 
 namespace equipde {
 
@@ -12,5 +12,8 @@ inline constexpr std::size_t max_cells =
 
 /// Throws InputError. If the cells are not square, the message suggests counts that make them so.
 [[nodiscard]] Grid read_grid(const Setting& section);
+
+/// The values in `data.file`. Throws InputError unless there is one for each cell of `grid`.
+[[nodiscard]] Field read_cells(const FormulaOrFile& data, const Grid& grid);
 
 }  // namespace equipde
