@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 #include <utility>
-#include <vector>
 
 #include "data/error.hpp"
 
@@ -27,14 +26,17 @@ std::span<const Setting> as_table(const Setting& setting) {
   return table->entries;
 }
 
-void check_keys(const Setting& table, Names known, Names unsupported) {
+std::span<Setting> as_table(Setting& setting) {
+  auto* table = std::get_if<Setting::Table>(&setting.value);
+  if (table == nullptr) refuse(setting, "a table");
+  return table->entries;
+}
+
+void check_keys(const Setting& table, Names known) {
   for (const Setting& entry : as_table(table)) {
     if (contains(known, entry.key)) continue;
-    if (contains(unsupported, entry.key)) throw InputError(entry.where, entry.path + " is not supported yet");
-    std::vector<std::string> valid(known);
-    valid.insert(valid.end(), unsupported);
     const std::string kind = table.path.empty() ? "section" : fmt::format("[{}] key", table.path);
-    throw InputError(entry.where, unknown_name(kind, entry.key, valid));
+    throw InputError(entry.where, unknown_name(kind, entry.key, known));
   }
 }
 

@@ -19,9 +19,10 @@ using Names = std::initializer_list<std::string>;
 
 /// The entries of a table whose keys are the user's own names.
 [[nodiscard]] std::span<const Setting> as_table(const Setting& setting);
+[[nodiscard]] std::span<Setting> as_table(Setting& setting);
 
-/// Checks that `table` is one and has only `known` keys. Those in `unsupported` are refused as such.
-void check_keys(const Setting& table, Names known, Names unsupported = {});
+/// Checks that `table` is one and has only `known` keys.
+void check_keys(const Setting& table, Names known);
 
 [[nodiscard]] const Setting& required(const Setting& table, std::string_view key);
 [[nodiscard]] Setting& required(Setting& table, std::string_view key);

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 #include <charconv>
 #include <limits>
+#include <set>
 
 #include "data/error.hpp"
 #include "data/input_file.hpp"
@@ -19,6 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t max_file_bytes = 1 << 20;
+constexpr int max_initial_derivative = 3;
 constexpr int max_frames = 100'000;
 constexpr double least_tolerance = 1e-14;
 constexpr double most_tolerance = 0.1;
@@ -27,13 +30,29 @@ constexpr PerSide<std::string_view> side_names{"left", "right", "bottom", "top"}
 Formula read_formula(const Setting& setting) {
   if (const auto* text = std::get_if<std::string>(&setting.value)) return {*text, setting.where};
   if (setting.find("file") != nullptr) {
-    throw InputError(setting.where, fmt::format("reading {} from a file is not supported yet", setting.path));
+    throw InputError(
+        setting.where,
+        fmt::format("{} cannot come from a file; make the file a parameter, and use its name here",
+                    setting.path));
   }
   if (!std::holds_alternative<double>(setting.value) &&
       !std::holds_alternative<std::int64_t>(setting.value)) {
     refuse(setting, "a number or an expression in quotes");
   }
   return {fmt::format("{}", as_number(setting)), setting.where};
+}
+
+FormulaOrFile read_formula_or_file(Setting& setting, const fs::path& folder) {
+  if (!std::holds_alternative<Setting::Table>(setting.value)) return {read_formula(setting)};
+  check_keys(setting, {"file"});
+  Setting& name = required(setting, "file");
+  if (as_text(name).empty()) refuse(name, "a file's name");
+  // A name typed on the command line may be completed by the shell, from the working folder.
+  std::error_code ignored;
+  if (name.where == assigned_where && fs::exists(FieldSource(as_text(name)).file, ignored)) {
+    name.value = fs::absolute(as_text(name)).string();
+  }
+  return {{"", name.where}, FieldSource(as_text(name), folder)};
 }
 
 /// The entry `a` or `b` of `table`, if any. An override displaces the file's alternative; other clashes are
@@ -60,25 +79,52 @@ Wall read_wall(Setting& wall) {
   return {given->key == "value" ? Wall::Kind::value : Wall::Kind::gradient, read_formula(*given)};
 }
 
-PerSide<Wall> read_walls(Setting& boundary, const Grid& grid) {
-  check_keys(boundary, {"left", "right", "bottom", "top", "all"}, {"edge"});
+void read_boundary(Setting& boundary, const Case& problem, Unknown& unknown) {
+  check_keys(boundary, {"left", "right", "bottom", "top", "edge", "all"});
   Setting* all = boundary.find("all");
   const Wall rest = all != nullptr ? read_wall(*all) : Wall{};
-  PerSide<Wall> walls;
   for (const Side side : all_sides) {
     Setting* named = boundary.find(side_names[index_of(side)]);
-    if (!grid.along(normal_of(side)).periodic) {
-      walls[index_of(side)] = named != nullptr ? read_wall(*named) : rest;
+    if (!problem.grid.along(normal_of(side)).periodic) {
+      unknown.walls[index_of(side)] = named != nullptr ? read_wall(*named) : rest;
     } else if (named != nullptr) {
       throw InputError(named->where,
                        fmt::format("there is no {} wall, since {} is periodic; remove one or the other",
                                    named->key, normal_of(side) == Axis::x ? "x" : "y"));
     }
   }
-  return walls;
+  Setting* edge = boundary.find("edge");
+  if (problem.domain) {
+    unknown.edge = edge != nullptr ? read_wall(*edge) : rest;
+  } else if (edge != nullptr) {
+    throw InputError(edge->where,
+                     "there is no edge, since the grid has no domain; set grid.domain, or use all");
+  }
 }
 
-Unknown read_unknown(Setting& table, const Grid& grid) {
+std::vector<Hold> read_holds(const Setting& list) {
+  constexpr std::string_view expected = R"([{ where = "...", value = ... }])";
+  std::vector<Hold> holds;
+  for (const Setting& item : as_list(list, expected)) {
+    if (!std::holds_alternative<Setting::Table>(item.value)) refuse(list, expected);
+    check_keys(item, {"where", "value"});
+    holds.push_back({read_formula(required(item, "where")), read_formula(required(item, "value"))});
+  }
+  return holds;
+}
+
+std::vector<FormulaOrFile> read_initial_derivatives(Setting& table, const fs::path& folder) {
+  std::vector<FormulaOrFile> derivatives;
+  for (int order = 1; order <= max_initial_derivative; ++order) {
+    if (Setting* given = table.find("initial_" + std::string(order, 't'))) {
+      derivatives.resize(order - 1, {{"0", table.where}});
+      derivatives.push_back(read_formula_or_file(*given, folder));
+    }
+  }
+  return derivatives;
+}
+
+Unknown read_unknown(Setting& table, const Case& problem) {
   if (!std::holds_alternative<Setting::Table>(table.value)) {
     throw InputError(table.where,
                      fmt::format("{} belongs in a field's own table, such as [fields.u]", table.key));
@@ -88,12 +134,16 @@ Unknown read_unknown(Setting& table, const Grid& grid) {
         table.where,
         fmt::format(R"(a field cannot be called "{0}", since the run file uses /{0})", table.key));
   }
-  check_keys(table, {"equation", "initial", "exact", "boundary"},
-             {"hold", "initial_t", "initial_tt", "initial_ttt"});
+  check_keys(table,
+             {"equation", "initial", "exact", "boundary", "hold", "initial_t", "initial_tt", "initial_ttt"});
   const Setting& equation = required(table, "equation");
-  Unknown unknown{table.key, {as_text(equation), equation.where}, {read_formula(required(table, "initial"))}};
+  Unknown unknown{table.key,
+                  {as_text(equation), equation.where},
+                  read_formula_or_file(required(table, "initial"), problem.folder)};
+  unknown.initial_derivatives = read_initial_derivatives(table, problem.folder);
   if (const Setting* exact = table.find("exact")) unknown.exact = read_formula(*exact);
-  if (Setting* boundary = table.find("boundary")) unknown.walls = read_walls(*boundary, grid);
+  if (Setting* boundary = table.find("boundary")) read_boundary(*boundary, problem, unknown);
+  if (const Setting* holds = table.find("hold")) unknown.holds = read_holds(*holds);
   return unknown;
 }
 
@@ -124,7 +174,7 @@ std::vector<double> listed_frames(const Setting& times, double end) {
 }
 
 Timing read_timing(Setting& section) {
-  check_keys(section, {"end", "frames", "times", "scheme", "tolerance", "dt"}, {"steady"});
+  check_keys(section, {"end", "frames", "times", "scheme", "tolerance", "dt", "steady"});
   Timing timing;
   const double end = as_positive(required(section, "end"));
   const Setting* frames = one_of(section, "frames", "times");
@@ -143,6 +193,7 @@ Timing read_timing(Setting& section) {
     }
   }
   if (const Setting* dt = section.find("dt")) timing.dt = {as_positive(*dt), dt->where};
+  if (const Setting* steady = section.find("steady")) timing.steady = as_positive(*steady);
   return timing;
 }
 
@@ -160,35 +211,103 @@ void read_solver(Setting& section, Case& problem) {
   }
 }
 
+Probe read_probe(const Setting& point, const Grid& grid) {
+  const auto coordinates = as_list(point, "a point [x, y]", 2);
+  const auto within = [&](const Setting& coordinate, const GridAxis& axis, char name) {
+    const double value = as_number(coordinate);
+    const double high = axis.low + axis.cells * grid.spacing;
+    const double round_off = 1e-9 * (high - axis.low);
+    if (value < axis.low - round_off || value > high + round_off) {
+      throw InputError(
+          point.where,
+          fmt::format(R"(probe "{}" is outside the grid: {} = {} is not between {:.10g} and {:.10g})",
+                      point.key, name, value, axis.low, high));
+    }
+    return value;
+  };
+  return {point.key, within(coordinates[0], grid.x, 'x'), within(coordinates[1], grid.y, 'y'), point.where};
+}
+
+/// The names must suit HDF5 and netCDF, and differ.
+void check_series_names(const Case& problem) {
+  std::set<std::string> taken{"t"};
+  for (const auto& [name, where] : series_names(problem)) {
+    const auto is_plain = [](unsigned char c) {
+      return c > 127 || std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
+    };
+    if (name.empty() || name[0] == '-' || name[0] == '.' || !std::ranges::all_of(name, is_plain)) {
+      throw InputError(
+          where,
+          fmt::format(R"("{}" cannot name a series in the run file; use letters, digits and _)", name));
+    }
+    if (!taken.insert(name).second) {
+      throw InputError(where,
+                       fmt::format("the run file already has a /series/{}; choose another name", name));
+    }
+  }
+}
+
 }  // namespace
 
 Case parse_case(std::string_view text, const fs::path& file, std::span<const std::string> overrides) {
   Setting root = parse_settings(text, file);
   for (const std::string& assignment : overrides) assign(root, assignment);
-  check_keys(root, {"grid", "parameters", "fields", "time", "solver"}, {"probes", "integrals"});
+  check_keys(root, {"grid", "parameters", "fields", "time", "solver", "probes", "integrals"});
 
   Case problem{.folder = file.parent_path(), .grid = read_grid(required(root, "grid"))};
-  if (const Setting* parameters = root.find("parameters")) {
-    for (const Setting& entry : as_table(*parameters)) {
-      problem.parameters.push_back({entry.key, {read_formula(entry)}});
+  if (const Setting* domain = required(root, "grid").find("domain")) problem.domain = read_formula(*domain);
+  if (Setting* parameters = root.find("parameters")) {
+    for (Setting& entry : as_table(*parameters)) {
+      problem.parameters.push_back({entry.key, read_formula_or_file(entry, problem.folder)});
     }
   }
   Setting* fields = root.find("fields");
   if (fields == nullptr || as_table(*fields).empty()) {
     throw InputError(root.where, "there is no field; add [fields.u] with an equation and an initial state");
   }
-  for (Setting& entry : std::get<Setting::Table>(fields->value).entries) {
-    problem.unknowns.push_back(read_unknown(entry, problem.grid));
+  for (Setting& entry : as_table(*fields)) {
+    problem.unknowns.push_back(read_unknown(entry, problem));
   }
   problem.time = read_timing(required(root, "time"));
   problem.operator_name.where = root.where;
   if (Setting* solver = root.find("solver")) read_solver(*solver, problem);
+  if (const Setting* probes = root.find("probes")) {
+    for (const Setting& entry : as_table(*probes)) problem.probes.push_back(read_probe(entry, problem.grid));
+  }
+  if (const Setting* integrals = root.find("integrals")) {
+    for (const Setting& entry : as_table(*integrals))
+      problem.integrals.push_back({entry.key, read_formula(entry)});
+  }
+  check_series_names(problem);
   problem.text = overrides.empty() ? std::string(text) : to_toml(root);
   return problem;
 }
 
 Case read_case(const fs::path& file, std::span<const std::string> overrides) {
   return parse_case(read_bytes(file, max_file_bytes), file, overrides);
+}
+
+std::vector<Located<std::string>> series_names(const Case& problem) {
+  std::vector<Located<std::string>> names;
+  for (const Probe& probe : problem.probes) {
+    for (const Unknown& unknown : problem.unknowns)
+      names.push_back({probe.name + "_" + unknown.name, probe.where});
+  }
+  for (const Integral& integral : problem.integrals) names.push_back({integral.name, integral.formula.where});
+  return names;
+}
+
+std::vector<fs::path> input_files(const Case& problem) {
+  std::vector<fs::path> files{problem.folder / problem.operator_name.value};
+  const auto add = [&](const FormulaOrFile& data) {
+    if (data.file) files.push_back(data.file->file);
+  };
+  for (const Parameter& parameter : problem.parameters) add(parameter.formula);
+  for (const Unknown& unknown : problem.unknowns) {
+    add(unknown.initial);
+    std::ranges::for_each(unknown.initial_derivatives, add);
+  }
+  return files;
 }
 
 std::string anchored_to_working_folder(const std::string& operator_name) {

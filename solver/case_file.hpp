@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "solver/case.hpp"
 
@@ -16,6 +17,12 @@ namespace equipde {
 /// The same for text that is not on disk; `file` names it in messages and gives the case's folder.
 [[nodiscard]] Case parse_case(std::string_view text, const std::filesystem::path& file = "case.toml",
                               std::span<const std::string> overrides = {});
+
+/// "<probe>_<field>" for each probe and each of its fields in turn, then the integrals' names.
+[[nodiscard]] std::vector<Located<std::string>> series_names(const Case& problem);
+
+/// The files that a case may read, which no output may replace.
+[[nodiscard]] std::vector<std::filesystem::path> input_files(const Case& problem);
 
 /// Makes a model file that was named on the command line independent of the case's folder. Other names, right
 /// or misspelt, are returned as they are.

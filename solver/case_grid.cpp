@@ -72,7 +72,7 @@ std::string square_suggestion(const Span& x, const Span& y) {
 }  // namespace
 
 Grid read_grid(const Setting& section) {
-  check_keys(section, {"x", "y", "cells", "periodic"}, {"domain"});
+  check_keys(section, {"x", "y", "cells", "periodic", "domain"});
   const Setting& cells = required(section, "cells");
   const auto counts = as_list(cells, "[along x, along y]", 2);
   const Span x = read_span(required(section, "x"), counts[0]);

@@ -190,6 +190,15 @@ TEST(CaseFile, BadValuesAreNamed) {
       {"time.scheme=rk4", R"("auto" or "euler")"},
       {"time.tolerance=0", "between 1e-14 and 0.1"},
       {"solver.precision=f16", R"("f64" or "f32")"},
+      {"time.steady=0", "positive"},
+      {"probes.p=[1.01,0]", R"(probe "p" is outside the grid: x = 1.01 is not between -1 and 1)"},
+      {"probes.p=0.5", "a point [x, y]"},
+      {"integrals.'a/b'=u", "cannot name a series"},
+      {"fields.u.boundary.edge.value=0", "the grid has no domain"},
+      {"fields.u.hold={where='x<0', value=1}", "must be [{ where"},
+      {"fields.u.hold=[{where='x<0'}]", "fields.u.hold.value is missing"},
+      {"parameters.k.fiel=k.npy", R"(did you mean "file")"},
+      {"grid.domain.file=mask.png", "make the file a parameter"},
       {"time.end", "KEY=VALUE"},
       {"time..end=1", "KEY=VALUE"},
       {"=1", "KEY=VALUE"}};
@@ -207,13 +216,40 @@ TEST(CaseFile, APeriodicAxisHasNoWalls) {
               HasSubstr("no top wall, since y is periodic"));
 }
 
-TEST(CaseFile, UnsupportedKeysAreNeverIgnored) {
-  for (const char* assignment :
-       {"grid.domain=x<0", "fields.u.hold=[]", "fields.u.initial_t=0", "fields.u.initial={file='u.npy'}",
-        "parameters.k={file='k.npy'}", "fields.u.boundary.edge.value=0", "time.steady=1e-8", "probes.p=[0,0]",
-        "integrals.heat=u"}) {
-    EXPECT_THAT(refusal({assignment}), HasSubstr("is not supported yet"));
-  }
+TEST(CaseFile, ReadsMasksHoldsAndRecords) {
+  const Case problem = with({"grid.domain=x < y", "fields.u.boundary.all.value=7", "time.steady=1e-8",
+                             "fields.u.hold=[{where='x < 0', value=50}]", "fields.u.initial_tt=y",
+                             "fields.v={equation='v_t = u', initial=0, boundary.edge.gradient=2}",
+                             "probes.corner=[1, 0]", "integrals.heat=u"});
+  EXPECT_EQ(problem.domain->value, "x < y");
+  EXPECT_EQ(problem.time.steady, 1e-8);
+  const Unknown& u = problem.unknowns[0];
+  EXPECT_EQ(u.edge.kind, Wall::Kind::value);
+  EXPECT_EQ(u.edge.formula.value, "7");
+  EXPECT_EQ(problem.unknowns[1].edge.formula.value, "2");
+  ASSERT_EQ(u.holds.size(), 1);
+  EXPECT_EQ(u.holds[0].region.value, "x < 0");
+  EXPECT_EQ(u.holds[0].value.value, "50");
+  ASSERT_EQ(u.initial_derivatives.size(), 2);
+  EXPECT_EQ(u.initial_derivatives[0].value, "0");
+  EXPECT_EQ(u.initial_derivatives[1].value, "y");
+  EXPECT_EQ(problem.probes.at(0).x, 1);
+  std::vector<std::string> names;
+  for (const auto& name : series_names(problem)) names.push_back(name.value);
+  EXPECT_THAT(names, ElementsAre("corner_u", "corner_v", "heat"));
+}
+
+TEST(CaseFile, FilesAreFoundBesideTheCase) {
+  const Case problem =
+      with({"fields.u.initial_t.file=old.h5:/u[-1]"}, minimal + "[parameters]\nk = { file = 'k.npy' }");
+  EXPECT_EQ(problem.parameters.at(0).formula.where, "cases/a.toml:12");
+  EXPECT_EQ(problem.unknowns[0].initial_derivatives.at(0).file->dataset, "/u[-1]");
+  EXPECT_THAT(input_files(problem), ::testing::IsSupersetOf({"cases/k.npy", "cases/old.h5"}));
+}
+
+TEST(CaseFile, SeriesNamesMustDiffer) {
+  EXPECT_THAT(refusal({"probes.p=[0,0]", "integrals.p_u=u"}), HasSubstr("already has a /series/p_u"));
+  EXPECT_THAT(refusal({"integrals.t=u"}), HasSubstr("already has a /series/t"));
 }
 
 }  // namespace
