@@ -1,5 +1,6 @@
 #include "solver/calculus.hpp"
 
+#include <algorithm>
 #include <numbers>
 #include <utility>
 
@@ -81,6 +82,30 @@ Expr substituted(Expr root, const std::map<NodeId, Expr>& replacements) {
       images[id] = node.a < 0 ? Expr{&tree, id} : tree.rebuilt(node, images[node.a], images[node.b]);
   }
   return images[root.id];
+}
+
+bool contains(Expr root, Expr part) {
+  return std::ranges::binary_search(root.tree->below({&root.id, 1}), part.id);
+}
+
+std::optional<Expr> coefficient_of(Expr sum, Expr of) {
+  Tree& tree = *sum.tree;
+  std::map<NodeId, Expr> coefficients{{of.id, tree.constant(1)}};
+  for (const NodeId id : tree.below({&sum.id, 1})) {
+    const Node node = tree[id];
+    const bool in_a = coefficients.contains(node.a);
+    const bool in_b = coefficients.contains(node.b);
+    if (id == of.id || (!in_a && !in_b)) continue;
+    const bool is_linear = node.is(Op::add) || node.is(Op::subtract) || node.is(Op::negate) ||
+                           (node.is(Op::multiply) && in_a != in_b) || (node.is(Op::divide) && !in_b);
+    if (!is_linear) return std::nullopt;
+    const auto [by_a, by_b] = slopes({&tree, id});
+    Expr total = tree.constant(0);
+    if (in_a) total = total + by_a * coefficients[node.a];
+    if (in_b) total = total + by_b * coefficients[node.b];
+    coefficients[id] = total;
+  }
+  return coefficients.contains(sum.id) ? std::optional(coefficients[sum.id]) : std::nullopt;
 }
 
 std::optional<Expr> factor_of(Expr product, Expr of) {

@@ -13,6 +13,11 @@ namespace equipde {
 
 [[nodiscard]] Expr substituted(Expr root, const std::map<NodeId, Expr>& replacements);
 
+[[nodiscard]] bool contains(Expr root, Expr part);
+
+/// a, if `sum` is written as a * `of` + b, where neither a nor b contains `of`.
+[[nodiscard]] std::optional<Expr> coefficient_of(Expr sum, Expr of);
+
 /// k, if `product` is written as k * `of`: by multiplying, dividing and negating alone.
 [[nodiscard]] std::optional<Expr> factor_of(Expr product, Expr of);
 

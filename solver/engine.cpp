@@ -60,7 +60,7 @@ void Engine::push(Slots& slots, LoweredProgram& lowered, std::initializer_list<d
   if (queue_.size() == longest_queue_) finish(slots);
   lowered.scalars.evaluate(arguments, scalars_);
   scalars_end_.push_back(scalars_.size());
-  queue_.push_back({&lowered.program, {}, walls.at(*arguments.begin())});
+  queue_.push_back({&lowered.program, {}, walls.at(*arguments.begin()), random_key});
 }
 
 std::vector<Extent> Engine::finish(Slots& slots) {

@@ -33,6 +33,9 @@ class Engine {
   /// Runs what is queued, and returns the extents that the last level watches.
   std::vector<Extent> finish(Slots& slots);
 
+  /// All the values imposed on an unknown so far: at walls, at the domain's edge and in held regions.
+  [[nodiscard]] Extent imposed_values(int unknown) const { return walls.values_so_far(unknown); }
+
   /// Throws Diverged.
   [[noreturn]] void diverge(int unknown, double at_time) const;
 
@@ -45,6 +48,9 @@ class Engine {
   Slots fields;
   std::vector<Extent> initial_extents;
   double time = 0;
+  bool is_steady = false;  ///< Set by the integrator, which ends the run.
+  const std::uint64_t seed = system.seed;
+  std::uint64_t random_key = 0;  ///< Chooses the noise of the levels pushed from now on.
   Statistics statistics;
 
  private:

@@ -55,6 +55,7 @@ class Lowering {
     const Node node = expr.node();
     if (node.is_uniform()) return emit(Uniform{scalar(expr)});
     if (node.kind == Node::Kind::slot) return emit(Input{node.index});
+    if (node.kind == Node::Kind::random) return emit(RandomFraction{node.index});
     if (node.kind == Node::Kind::coordinate) return emit(Coordinate{static_cast<Axis>(node.index)});
     // A lone division stays one, since multiplying by the reciprocal rounds differently.
     if (is_derivative(expr) || is_sum(expr) ||

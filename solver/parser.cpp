@@ -65,7 +65,7 @@ constexpr std::array functions{
 };
 
 constexpr std::array<std::string_view, 4> variables{"x", "y", "t", "pi"};
-constexpr std::array<std::string_view, 2> planned_functions{"div_grad", "noise"};
+constexpr std::array<std::string_view, 1> planned_functions{"div_grad"};
 
 const Function* find_function(std::string_view name) {
   const auto* found = std::ranges::find(functions, name, &Function::name);
@@ -118,8 +118,12 @@ Expr compare(std::string_view relation, Expr a, Expr b) {
 /// Recursive descent over one formula. The last token is empty.
 class Parser::Reader {
  public:
-  Reader(Parser& parser, const Formula& formula)
-      : parser_(parser), tree_(parser.tree_), formula_(formula), tokens_(tokenize(formula.value)) {}
+  Reader(Parser& parser, const Formula& formula, const std::function<Expr()>& noise)
+      : parser_(parser),
+        tree_(parser.tree_),
+        formula_(formula),
+        noise_(noise),
+        tokens_(tokenize(formula.value)) {}
 
   Expr whole() {
     const Expr result = comparison();
@@ -237,6 +241,7 @@ class Parser::Reader {
 
   Expr function_call(std::string_view name) {
     if (name == "sum") return series();
+    if (name == "noise") return noise();
     const Function* function = find_function(name);
     if (function == nullptr) {
       if (std::ranges::count(planned_functions, name) > 0)
@@ -244,7 +249,7 @@ class Parser::Reader {
       if (parser_.scope_.contains(name) || std::ranges::count(variables, name) > 0) {
         fail(fmt::format("{0} is not a function; to multiply, write {0}*(...)", name));
       }
-      std::vector<std::string> known{"sum"};
+      std::vector<std::string> known{"sum", "noise"};
       for (const Function& candidate : functions) known.emplace_back(candidate.name);
       fail(unknown_name("function", name, known));
     }
@@ -256,6 +261,12 @@ class Parser::Reader {
                        arguments.size()));
     }
     return function->build(arguments.front(), arguments.back());
+  }
+
+  Expr noise() {
+    if (!accept(")")) fail("noise() takes no arguments");
+    if (!noise_) fail("noise() may be used only on the right of an equation and in initial data");
+    return noise_();
   }
 
   /// sum(n, first, last, term): the term is read once for each n.
@@ -291,6 +302,7 @@ class Parser::Reader {
   Parser& parser_;
   Tree& tree_;
   const Formula& formula_;
+  const std::function<Expr()>& noise_;
   std::vector<std::string_view> tokens_;
   std::size_t next_ = 0;
   int depth_ = 0;
@@ -306,11 +318,11 @@ void Parser::define(const std::string& name, Expr value, std::string_view where)
   }
 }
 
-Expr Parser::parse(const Formula& formula) {
+Expr Parser::parse(const Formula& formula, const std::function<Expr()>& noise) {
   if (formula.value.size() > max_length) {
     throw InputError(formula.where, fmt::format("the formula is longer than {} characters", max_length));
   }
-  return Reader(*this, formula).whole();
+  return Reader(*this, formula, noise).whole();
 }
 
 std::vector<std::string_view> Parser::names_in(std::string_view text) {

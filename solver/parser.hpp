@@ -29,7 +29,8 @@ class Parser {
   void define(const std::string& name, Expr value, std::string_view where);
   void forget(const std::string& name) { scope_.erase(name); }
 
-  [[nodiscard]] Expr parse(const Formula& formula);
+  /// `noise` gives the value of each noise() in turn; without it there may be none.
+  [[nodiscard]] Expr parse(const Formula& formula, const std::function<Expr()>& noise = {});
 
   /// The names in a formula, in order, with repeats.
   [[nodiscard]] static std::vector<std::string_view> names_in(std::string_view text);

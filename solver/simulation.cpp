@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <numeric>
 
 #include "data/error.hpp"
 #include "solver/integrator.hpp"
@@ -67,13 +68,20 @@ struct Simulation::State {
         op(operator_of(problem)),
         device(choose_device(requested, expected_cpu_seconds(problem, system, op))),
         engine(system, op, setup_of(problem, system, op, device), device),
-        integrator(make_integrator(engine, problem.time)) {}
+        integrator(make_integrator(engine, problem.time)) {
+    for (const Located<Expr>& integrand : system.integrands) {
+      std::vector<std::optional<Expr>> outputs(system.size());
+      outputs[0] = integrand.value;
+      integrands.push_back(&engine.compile(outputs, {}, op));
+    }
+  }
 
   System system;
   Operator op;
   Device device;
   Engine engine;
   std::unique_ptr<Integrator> integrator;
+  std::vector<LoweredProgram*> integrands;
 };
 
 Simulation::Simulation(const Case& problem, Device device)
@@ -83,7 +91,7 @@ Simulation::~Simulation() = default;
 
 void Simulation::advance_to(double time, const std::function<void(double)>& on_progress) {
   Engine& engine = state_->engine;
-  while (engine.time < time) {
+  while (engine.time < time && !engine.is_steady) {
     const auto start = std::chrono::steady_clock::now();
     state_->integrator->advance_towards(time);
     engine.statistics.stepping_seconds +=
@@ -93,6 +101,8 @@ void Simulation::advance_to(double time, const std::function<void(double)>& on_p
 }
 
 double Simulation::time() const { return state_->engine.time; }
+
+bool Simulation::is_steady() const { return state_->engine.is_steady; }
 
 Device Simulation::device() const { return state_->device; }
 
@@ -109,6 +119,21 @@ Field Simulation::field(int unknown) const {
   Field result(grid.x.cells, grid.y.cells);
   read_rows(unknown, 0, result.values);
   return result;
+}
+
+double Simulation::integral(int index) const {
+  Engine& engine = state_->engine;
+  const Grid& grid = engine.setup.grid;
+  Slots slots = engine.fields;
+  engine.push(slots, *state_->integrands.at(index), {engine.time});
+  engine.finish(slots);
+  long double sum = 0;
+  std::vector<double> row(grid.x.cells);
+  for (int y = 0; y < grid.y.cells; ++y) {
+    engine.sweeper->read_rows(slots[0], y, row);
+    sum += std::accumulate(row.begin(), row.end(), 0.0L);
+  }
+  return static_cast<double>(sum) * grid.spacing * grid.spacing;
 }
 
 std::optional<Field> Simulation::exact(int unknown) const {

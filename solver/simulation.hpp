@@ -41,10 +41,11 @@ class Simulation {
   explicit Simulation(const Case& problem, Device device = Device::automatic);
   ~Simulation();
 
-  /// Lands exactly on `time`, reporting the times passed on the way. Throws Diverged.
+  /// Lands exactly on `time`, or stops once steady, reporting the times passed on the way. Throws Diverged.
   void advance_to(double time, const std::function<void(double)>& on_progress = {});
 
   [[nodiscard]] double time() const;
+  [[nodiscard]] bool is_steady() const;
   [[nodiscard]] Device device() const;
   [[nodiscard]] const Operator& used_operator() const;
   [[nodiscard]] const Statistics& statistics() const;
@@ -52,6 +53,10 @@ class Simulation {
   /// Whole rows of an unknown, so that saving a frame needs no copy of the field.
   void read_rows(int unknown, int first_row, std::span<double> values) const;
   [[nodiscard]] Field field(int unknown) const;
+
+  /// Entries of the case's `integrals` and `probes`, at the present time.
+  [[nodiscard]] double integral(int index) const;
+  [[nodiscard]] double probe(int unknown, int index) const;
 
   /// The case's `exact` at the present time, and the distance from it; none if it has none.
   [[nodiscard]] std::optional<Field> exact(int unknown) const;

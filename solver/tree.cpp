@@ -64,6 +64,10 @@ Expr Tree::slot(int index) {
   return intern({.kind = Node::Kind::slot, .index = index, .dependence = on_slots});
 }
 
+Expr Tree::random(int stream) {
+  return intern({.kind = Node::Kind::random, .index = stream, .dependence = on_noise});
+}
+
 std::optional<Expr> Tree::simplified(Op op, Expr a, Expr b) {
   const std::optional<double> left = a.constant();
   const std::optional<double> right = b.constant();

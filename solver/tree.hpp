@@ -23,15 +23,16 @@ enum Dependence : std::uint8_t {
   on_y = 2,
   on_arguments = 4,
   on_slots = 8,
-  on_cell = on_x | on_y | on_slots
+  on_noise = 16,
+  on_cell = on_x | on_y | on_slots | on_noise
 };
 
 struct Node {
   /// An argument is a number given per level: the time, then an integrator's coefficients.
-  enum class Kind : std::uint8_t { constant, coordinate, argument, slot, pointwise, derivative };
+  enum class Kind : std::uint8_t { constant, coordinate, argument, slot, random, pointwise, derivative };
 
   Kind kind = Kind::constant;
-  int index = 0;  ///< Which axis, argument, slot, operation or derivative.
+  int index = 0;  ///< Which axis, argument, slot, stream, operation or derivative.
   NodeId a = -1;
   NodeId b = -1;
   double value = 0;
@@ -71,6 +72,8 @@ class Tree {
   Expr argument(int index);
   Expr time() { return argument(0); }
   Expr slot(int index);
+  /// Uniform in (0, 1), and new in each cell and level.
+  Expr random(int stream);
   Expr pointwise(Op op, Expr a, Expr b);
   Expr derivative(Derivative which, Expr of);
   /// The same operation as `node`, on other operands.
