@@ -23,10 +23,12 @@ add_library(equipde_solver STATIC
   euler.cpp
   integrator.cpp
   invariants.cpp
+  line_interpolation.cpp
   lowering.cpp
   operator.cpp
   operator_file.cpp
   parser.cpp
+  probes.cpp
   range_guard.cpp
   sampler.cpp
   simulation.cpp

@@ -24,6 +24,9 @@ struct ProbedField {
   std::function<bool(int column, int row)> is_in_domain;    ///< Empty without a mask.
   std::function<bool(int column, int row)> is_held;         ///< Empty without held regions.
   std::function<double(int column, int row)> conductivity;  ///< The k of div_grad(k, u); empty without one.
+  /// The mask's own formula. A point that it admits, in a cell that is left out, is moved to the nearest one
+  /// kept.
+  std::function<bool(double x, double y)> is_in_shape;
 };
 
 /// Fourth order on smooth data, up to and on the walls. It reads no cell beyond the domain's edge or a jump

@@ -6,6 +6,7 @@ equipde_add_test(solver_tests
     direction_dependence_test.cpp
     invariants_properties_test.cpp
     operator_test.cpp
+    probes_test.cpp
   LIBRARIES equipde_solver
 )
 
