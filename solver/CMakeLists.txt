@@ -7,20 +7,20 @@ equipde_embed_models(${CMAKE_CURRENT_BINARY_DIR}/builtin_models.cpp learned lear
 add_library(equipde_solver STATIC
   ${CMAKE_CURRENT_BINARY_DIR}/builtin_models.cpp
   accuracy.cpp
+  adaptive_steps.cpp
   bernstein.cpp
   calculus.cpp
   case_file.cpp
   case_grid.cpp
   certificate.cpp
-  chebyshev.cpp
-  chebyshev_step.cpp
+  chebyshev_stages.cpp
   classical_stencils.cpp
   comparison.cpp
   comparison_files.cpp
   device.cpp
   direction_dependence.cpp
   engine.cpp
-  euler.cpp
+  fixed_steps.cpp
   integrator.cpp
   invariants.cpp
   line_interpolation.cpp
@@ -33,9 +33,13 @@ add_library(equipde_solver STATIC
   sampler.cpp
   simulation.cpp
   solve.cpp
+  spectrum.cpp
+  steady_state.cpp
+  stepper.cpp
   stiffness.cpp
   system.cpp
   tree.cpp
   walls.cpp
+  wave_stages.cpp
 )
 target_link_libraries(equipde_solver PUBLIC equipde_kernels equipde_data PRIVATE OpenMP::OpenMP_CXX equipde_cuda Eigen3::Eigen ZLIB::ZLIB)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "data/error.hpp"
 
@@ -11,6 +12,11 @@ namespace equipde {
 namespace {
 
 constexpr double round_off = 1e-9;
+
+/// A run has stalled if this many steps were this much shorter than earlier ones, and leave this many to go.
+constexpr std::int64_t stall_steps = 10000;
+constexpr double stall_shortening = 1e-4;
+constexpr double stall_steps_left = 1e8;
 
 /// Three significant digits, rounded down so that the printed step is stable.
 double rounded_down(double step) {
@@ -21,7 +27,10 @@ double rounded_down(double step) {
 }  // namespace
 
 std::unique_ptr<Integrator> make_integrator(Engine& engine, const Timing& timing) {
-  return (timing.scheme == Scheme::euler ? make_euler : make_chebyshev)(engine, timing);
+  const bool is_fixed = timing.scheme == Scheme::euler || engine.system.has_noise();
+  std::unique_ptr<Integrator> scheme = (is_fixed ? make_fixed_steps : make_adaptive_steps)(engine, timing);
+  return timing.steady ? stopping_at_steady_state(engine, *timing.steady, std::move(scheme))
+                       : std::move(scheme);
 }
 
 double steps_to_cover(double interval, double longest) {
@@ -48,6 +57,22 @@ void check_step(const Engine& engine, const Timing& timing, double stable_step) 
   if (end / dt > most_steps)
     throw InputError(
         where, fmt::format("dt = {:g} needs more than {:g} steps to reach t = {:g}", dt, most_steps, end));
+}
+
+bool StallWatch::has_stalled(const Engine& engine) {
+  const std::int64_t steps = engine.statistics.steps + engine.statistics.rejected_steps;
+  if (steps > last_steps_)
+    longest_stride_ = std::max(longest_stride_, (engine.time - last_time_) / (steps - last_steps_));
+  last_time_ = engine.time;
+  last_steps_ = steps;
+
+  const double slow_stride =
+      std::min(stall_shortening * longest_stride_, (end_ - engine.time) / stall_steps_left);
+  if (engine.time - slow_since_time_ >= stall_steps * slow_stride) {
+    slow_since_time_ = engine.time;
+    slow_since_steps_ = steps;
+  }
+  return steps - slow_since_steps_ > stall_steps;
 }
 
 }  // namespace equipde

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <memory>
-#include <string_view>
 
 #include "solver/case.hpp"
 #include "solver/engine.hpp"
@@ -18,14 +18,18 @@ class Integrator {
   virtual void advance_towards(double target) = 0;
 };
 
-/// The scheme that the case asks for, or that suits its equations.
+/// The scheme that the case asks for, or that suits its equations. Throws InputError if it would be unstable.
 [[nodiscard]] std::unique_ptr<Integrator> make_integrator(Engine& engine, const Timing& timing);
 
-/// Forward Euler. Like the next, throws InputError if the case's step is unstable.
-[[nodiscard]] std::unique_ptr<Integrator> make_euler(Engine& engine, const Timing& timing);
+/// Forward Euler, or the stochastic Heun scheme where `auto` meets noise.
+[[nodiscard]] std::unique_ptr<Integrator> make_fixed_steps(Engine& engine, const Timing& timing);
 
-/// Second-order Runge-Kutta-Chebyshev with error control, which keeps diffusion within the range of its data.
-[[nodiscard]] std::unique_ptr<Integrator> make_chebyshev(Engine& engine, const Timing& timing);
+/// Runge-Kutta steps under error control, which keep diffusion within the range of its data.
+[[nodiscard]] std::unique_ptr<Integrator> make_adaptive_steps(Engine& engine, const Timing& timing);
+
+/// Sets `Engine::is_steady` once no field changes by more than `least_rate` of its range per unit of time.
+[[nodiscard]] std::unique_ptr<Integrator> stopping_at_steady_state(Engine& engine, double least_rate,
+                                                                   std::unique_ptr<Integrator> scheme);
 
 /// The share of the stability limit that automatic steps use.
 inline constexpr double stability_margin = 0.9;
@@ -33,10 +37,32 @@ inline constexpr double stability_margin = 0.9;
 /// A run that needs more is refused.
 inline constexpr double most_steps = 1e12;
 
+[[nodiscard]] inline double epsilon_of(Precision precision) {
+  return precision == Precision::f32 ? std::numeric_limits<float>::epsilon()
+                                     : std::numeric_limits<double>::epsilon();
+}
+
 /// The fewest equal steps, none longer than `longest` beyond round-off, that cover `interval`.
 [[nodiscard]] double steps_to_cover(double interval, double longest);
 
 /// Refuses a fixed step above `stable_step`, and a run of more than `most_steps`.
 void check_step(const Engine& engine, const Timing& timing, double stable_step);
+
+/// Notices steps that have collapsed for good, as they do where a solution has ceased to exist.
+class StallWatch {
+ public:
+  explicit StallWatch(double end) : end_(end) {}
+
+  /// To be asked after every attempt at a step or a batch.
+  [[nodiscard]] bool has_stalled(const Engine& engine);
+
+ private:
+  double end_;
+  double longest_stride_ = 0;  ///< Per step.
+  double last_time_ = 0;
+  std::int64_t last_steps_ = 0;
+  double slow_since_time_ = 0;
+  std::int64_t slow_since_steps_ = 0;
+};
 
 }  // namespace equipde

@@ -24,5 +24,6 @@ equipde_add_test(simulation_tests
     heat_test.cpp
     parser_test.cpp
     stepping_test.cpp
+    waves_test.cpp
   LIBRARIES equipde_solver OpenMP::OpenMP_CXX
 )

@@ -1,0 +1,234 @@
+// The step controller of the `auto` scheme: chooses each step's length and its operator.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "solver/integrator.hpp"
+#include "solver/range_guard.hpp"
+#include "solver/stepper.hpp"
+
+namespace equipde {
+namespace {
+
+/// Forcing that changes in time is looked at in at least this many steps per run.
+constexpr double fewest_forced_steps = 100;
+
+/// A jump in time is crossed with a step or two at the shortest length; a blow-up needs ever more.
+constexpr int most_shortest_steps = 100;
+
+/// On the way to a steady state, a step's error is at most this share of the change that it makes.
+constexpr double settling_tolerance = 0.02;
+
+class AdaptiveSteps final : public Integrator {
+ public:
+  AdaptiveSteps(Engine& engine, const Timing& timing)
+      : engine_(engine),
+        timing_(timing),
+        wide_(engine, engine.op),
+        guard_(engine),
+        stall_(timing.frames.back()),
+        seen_(engine.initial_extents),
+        state_(wide_.start()) {
+    check_step(engine, timing, stability_margin * wide_.stable_step(state_.spectrum));
+    if (engine.system.depends_on_time()) longest_step_ = timing.frames.back() / fewest_forced_steps;
+    first_step_ = dt_ = std::min(0.1 / state_.spectrum.radius, 1e-4 * timing.frames.back());
+    if (timing.dt) dt_ = timing.dt->value;
+  }
+
+  void advance_towards(double target) override {
+    if (stall_.has_stalled(engine_)) engine_.diverge(state_.spectrum.stiffest_unknown(), engine_.time);
+    const double end = end_of_step(target);
+    const double dt = end - engine_.time;
+    const double length = dt * state_.spectrum.radius;
+    const bool is_shortest = dt <= shortest_step();
+    const bool must_accept = timing_.dt || is_shortest;
+
+    Trial trial = attempt(end, monotone_steps_ahead_ > 0);
+    if (trial.overshoot > 1 && !trial.is_monotone && trial.is_usable(must_accept)) {
+      if (guard_.excuse(trial.state.extents, trial.scales, length)) return reject(dt_);
+      if (has_monotone_stepper()) redo_monotone(trial, end);
+    }
+    if (trial.is_usable(must_accept) && guard_.overshoot(trial.state.extents, trial.scales, true) > 1) {
+      // A short step makes no new extremes, so a source did. A longer one may overshoot by its time error.
+      const bool is_conclusive = length <= 1 || must_accept;
+      if (guard_.drop_broken(trial.state.extents, trial.scales,
+                             is_conclusive ? std::span<const double>() : trial.state.errors)) {
+        monotone_steps_ahead_ = 0;
+        return reject(dt_);
+      }
+      if (!must_accept) return reject(dt / 2);
+    }
+    if (timing_.dt ? has_run_away(trial, dt) : !(trial.error <= 1)) {
+      if (!is_shortest) return reject(dt * (timing_.dt ? 0.5 : std::max(0.1, 0.9 * growth_for(trial.error))));
+      if (!std::isfinite(trial.error)) engine_.diverge(trial.worst_unknown, end);
+    }
+    shortest_steps_ = is_shortest ? shortest_steps_ + 1 : 0;
+    if (shortest_steps_ > most_shortest_steps) engine_.diverge(trial.worst_unknown, end);
+    accept(std::move(trial), end);
+  }
+
+ private:
+  struct Trial {
+    RatedState state;
+    bool is_monotone = false;
+    std::vector<Extent> ranges;  ///< All the values that each unknown has had, with those of this step.
+    std::vector<FieldScale> scales;
+    double error = 0;  ///< The worst unknown's over what it is allowed; infinite if anything is not finite.
+    int worst_unknown = 0;
+    double overshoot = 0;
+
+    [[nodiscard]] bool is_usable(bool must_accept) const {
+      return must_accept ? std::isfinite(error) : error <= 1;
+    }
+  };
+
+  /// A step that moves the time by a few dozen roundings. It is taken whatever its error.
+  [[nodiscard]] double shortest_step() const { return 1e-14 * std::max(engine_.time, first_step_); }
+
+  [[nodiscard]] double end_of_step(double target) const {
+    const double remaining = target - engine_.time;
+    const double longest = std::min({dt_, timing_.dt ? timing_.dt->value : longest_step_,
+                                     stability_margin * wide_.stable_step(state_.spectrum)});
+    const double steps = steps_to_cover(remaining, std::max(longest, shortest_step() / 2));
+    return steps == 1 ? target : engine_.time + remaining / steps;
+  }
+
+  bool has_monotone_stepper() {
+    if (!std::exchange(knows_substitute_, true)) {
+      if (const auto substitute = monotone_substitute(engine_.op)) narrow_.emplace(engine_, *substitute);
+    }
+    return narrow_.has_value();
+  }
+
+  /// The worse the wide step rang, the more steps pass before one is tried again.
+  void redo_monotone(Trial& trial, double end) {
+    monotone_steps_ahead_ = static_cast<int>(std::min(4 + 2 * std::log2(trial.overshoot), 20.0));
+    const double wide_error = std::exchange(trial, {}).error;
+    trial = attempt(end, true);
+    wide_error_ratio_ = trial.error > 0 ? std::clamp(wide_error / trial.error, 1.0, 10.0) : 1;
+  }
+
+  Trial attempt(double end, bool is_monotone) {
+    Stepper& stepper = is_monotone ? *narrow_ : wide_;
+    if (std::exchange(is_state_monotone_, is_monotone) != is_monotone) {
+      state_ = {};
+      state_ = stepper.start();
+    }
+    Trial trial{.state = stepper.take(state_, end), .is_monotone = is_monotone, .ranges = seen_};
+    const double dt = end - engine_.time;
+    for (int f = 0; f < engine_.system.size(); ++f) {
+      trial.ranges[f].include(engine_.imposed_values(f));
+      trial.ranges[f].include(trial.state.extents[f]);
+    }
+    for (int f = 0; f < engine_.system.size(); ++f) {
+      trial.scales.push_back({trial.ranges[f].width(), round_off(f, trial.ranges, dt)});
+      if (const double error = relative_error(f, trial, dt); error > trial.error) {
+        trial.error = error;
+        trial.worst_unknown = f;
+      }
+    }
+    if (std::isfinite(trial.error) && !std::isfinite(trial.state.spectrum.radius)) {
+      trial.error = INFINITY;
+      trial.worst_unknown = trial.state.spectrum.stiffest_unknown();
+    }
+    trial.overshoot = guard_.overshoot(trial.state.extents, trial.scales, is_monotone);
+    return trial;
+  }
+
+  /// What rounding alone can do to a cell in one step: that of its own value, and that of all that its rate
+  /// reads.
+  [[nodiscard]] double round_off(int unknown, std::span<const Extent> ranges, double dt) const {
+    const Precision precision = engine_.setup.precision;
+    const double least =
+        precision == Precision::f32 ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
+    const auto rounding = [&](std::size_t f) {
+      return epsilon_of(precision) * ranges[f].magnitude() + least / epsilon_of(precision);
+    };
+    double sum = 2 * rounding(unknown);
+    for (std::size_t f = 0; f < ranges.size(); ++f) {
+      const double coupling = state_.spectrum.couplings[unknown * ranges.size() + f];
+      if (ranges[f].is_finite()) sum += dt * coupling * rounding(f) / (std::cmp_equal(f, unknown) ? 4 : 1);
+    }
+    return sum;
+  }
+
+  [[nodiscard]] double relative_error(int unknown, const Trial& trial, double dt) const {
+    const double error = trial.state.errors[unknown];
+    if (!trial.ranges[unknown].is_finite() || !std::isfinite(error)) return INFINITY;
+    // A field that starts uniform has no range to measure its first steps against.
+    if (seen_[unknown].width() == 0 && dt <= 1e-2 * first_step_) return 0;
+    const auto [range, round_off] = trial.scales[unknown];
+    double allowed = timing_.tolerance * range;
+    if (timing_.steady) {
+      const double speed =
+          std::max({state_.speeds[unknown], trial.state.speeds[unknown], *timing_.steady * range});
+      allowed = std::min(allowed, settling_tolerance * speed * dt);
+    }
+    return error / (allowed + round_off);
+  }
+
+  /// A fixed step is taken whatever its error, unless the equation outgrew it on the way.
+  [[nodiscard]] bool has_run_away(const Trial& trial, double dt) const {
+    if (!std::isfinite(trial.error)) return true;
+    const double radius = trial.state.spectrum.radius;
+    const int f = trial.state.spectrum.stiffest_unknown();
+    return dt * radius > 1 && radius > 1.5 * state_.spectrum.radius &&
+           trial.ranges[f].magnitude() > 1.2 * seen_[f].magnitude();
+  }
+
+  /// The factor on a step's length that would bring its error to a little below what is allowed.
+  [[nodiscard]] double growth_for(double error) const {
+    return 0.9 * std::pow(error, -1.0 / Stepper::error_order(state_.spectrum));
+  }
+
+  void reject(double next_dt) {
+    ++engine_.statistics.rejected_steps;
+    dt_ = next_dt;
+    was_rejected_ = true;
+  }
+
+  void accept(Trial trial, double end) {
+    const double dt = end - engine_.time;
+    const double most = std::exchange(was_rejected_, false) ? 1.0 : 10.0;
+    const bool is_last_monotone = trial.is_monotone && --monotone_steps_ahead_ == 0;
+    const double next_error = trial.error * (is_last_monotone ? wide_error_ratio_ : 1);
+    const double growth = timing_.dt ? most : std::clamp(growth_for(next_error), 0.1, most);
+    // A step that was cut short to land on a frame says little about a longer one.
+    dt_ = growth >= 1 && !is_last_monotone ? std::max(dt_, dt * growth) : dt * growth;
+
+    guard_.note_step(dt * state_.spectrum.radius);
+    seen_ = std::move(trial.ranges);
+    state_ = std::move(trial.state);
+    engine_.fields.assign(state_.slots.begin(), state_.slots.begin() + engine_.system.size());
+    engine_.time = end;
+    ++engine_.statistics.steps;
+    if (trial.is_monotone) ++engine_.statistics.monotone_steps;
+  }
+
+  Engine& engine_;
+  Timing timing_;
+  Stepper wide_;
+  std::optional<Stepper> narrow_;
+  bool knows_substitute_ = false;
+  RangeGuard guard_;
+  StallWatch stall_;
+  std::vector<Extent> seen_;
+  RatedState state_;
+  bool is_state_monotone_ = false;  ///< Whether its rates are the 3x3 operator's.
+  int monotone_steps_ahead_ = 0;    ///< Before the wide operator is tried again.
+  double wide_error_ratio_ = 1;     ///< A wide step's error over that of the 3x3 step that replaced it.
+  double first_step_;
+  double longest_step_ = INFINITY;
+  double dt_;
+  bool was_rejected_ = false;
+  int shortest_steps_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Integrator> make_adaptive_steps(Engine& engine, const Timing& timing) {
+  return std::make_unique<AdaptiveSteps>(engine, timing);
+}
+
+}  // namespace equipde
