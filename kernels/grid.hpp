@@ -13,7 +13,9 @@ struct GridAxis {
   bool periodic = false;
 
   /// The cell that `index` stands for: itself, or its image inside a periodic axis.
-  [[nodiscard]] int wrap(int index) const { return periodic ? (index % cells + cells) % cells : index; }
+  [[nodiscard]] int wrap(int index) const {
+    return periodic && (index < 0 || index >= cells) ? (index % cells + cells) % cells : index;
+  }
 
   /// The same, where past a wall it is the mirror image.
   [[nodiscard]] int fold(int index) const {

@@ -39,6 +39,7 @@ add_library(equipde_solver STATIC
   stiffness.cpp
   system.cpp
   tree.cpp
+  wall_response.cpp
   walls.cpp
   wave_stages.cpp
 )

@@ -5,6 +5,8 @@
 #include <utility>
 
 #include "data/error.hpp"
+#include "kernels/mirror.hpp"
+#include "solver/wall_response.hpp"
 
 namespace equipde {
 namespace {
@@ -12,36 +14,6 @@ namespace {
 using Kind = Wall::Kind;
 
 double mirror_sign(Kind kind) { return kind == Kind::value ? -1 : 1; }
-
-/// What one unit of a wall's data adds to a ghost, beside its signed mirror image.
-double data_weight(Kind kind, int layer, double spacing) {
-  return kind == Kind::value ? 2 : (2 * layer + 1) * spacing;
-}
-
-/// A line of cells continued past both its ends: sign · line[cell] + low · (low datum) + high · (high datum).
-struct Image {
-  int cell;
-  double sign = 1;
-  double low = 0;
-  double high = 0;
-
-  [[nodiscard]] double from_data(double low_datum, double high_datum) const {
-    return low * low_datum + high * high_datum;
-  }
-};
-
-Image image_of(int position, int cells, Kind low, Kind high, double spacing) {
-  Image image{position};
-  while (image.cell < 0 || image.cell >= cells) {
-    const bool is_below = image.cell < 0;
-    const int layer = is_below ? -1 - image.cell : image.cell - cells;
-    const Kind kind = is_below ? low : high;
-    (is_below ? image.low : image.high) += image.sign * data_weight(kind, layer, spacing);
-    image.sign *= mirror_sign(kind);
-    image.cell = is_below ? layer : cells - 1 - layer;
-  }
-  return image;
-}
 
 /// A wall's data at its cells' centres, and at its low and high ends.
 struct WallSamples {
@@ -65,7 +37,8 @@ class CornerData {
   }
 
   [[nodiscard]] Image image(Axis axis, int position) const {
-    return image_of(position, grid_.along(axis).cells, wall(axis, 0).kind, wall(axis, 1).kind, grid_.spacing);
+    return image_of(position, grid_.along(axis).cells, mirror_sign(wall(axis, 0).kind),
+                    mirror_sign(wall(axis, 1).kind), grid_.spacing);
   }
 
   /// A wall's data continued along `tangent`, without evaluating them past its ends. Where it meets a fixed
@@ -94,16 +67,17 @@ class CornerData {
   const Grid& grid_;
 };
 
+double end_of(const Grid& grid, Axis axis, bool low) {
+  return grid.along(axis).low + (low ? 0 : grid.along(axis).cells * grid.spacing);
+}
+
 WallSamples sample_wall(Sampler& sampler, Kind kind, const Grid& grid, Side side, double time) {
-  const auto edge = [&](const GridAxis& axis, bool low) {
-    return axis.low + (low ? 0 : axis.cells * grid.spacing);
-  };
   const GridAxis& tangent = grid.along(tangent_of(side));
   std::vector<double> points;
   points.reserve(tangent.cells + 2);
   for (int cell = 0; cell < tangent.cells; ++cell) points.push_back(grid.centre(tangent_of(side), cell));
-  points.insert(points.end(), {edge(tangent, true), edge(tangent, false)});
-  const std::array across{edge(grid.along(normal_of(side)), is_low(side))};
+  points.insert(points.end(), {end_of(grid, tangent_of(side), true), end_of(grid, tangent_of(side), false)});
+  const std::array across{end_of(grid, normal_of(side), is_low(side))};
 
   std::vector<double> values(points.size());
   if (normal_of(side) == Axis::x) {
@@ -132,7 +106,7 @@ Ghosts ghosts_from(const PerSide<WallSamples>& walls, const Grid& grid, int widt
     offsets.resize(static_cast<std::size_t>(width) * (tangent.cells + 2 * width));
     for (int layer = 0; layer < width; ++layer) {
       double* line = &offsets[ghosts.index(tangent, layer, 0)];
-      const double weight = data_weight(wall.kind, layer, grid.spacing);
+      const double weight = data_weight(sign, layer, grid.spacing);
       for (int cell = 0; cell < tangent.cells; ++cell) line[cell] = weight * wall.cells[cell];
       if (normal_of(side) == Axis::x || tangent.periodic) continue;
       const int ghost = is_low(side) ? -1 - layer : grid.y.cells + layer;
@@ -154,8 +128,15 @@ Walls::Walls(const System& system, const Grid& grid, int width)
       width_(width),
       is_moving_(system.has_moving_walls()),
       values_so_far_(system.size()) {
-  for (const Equation& equation : system.equations) {
-    for (const WallCondition& wall : equation.walls) samplers_.emplace_back(wall.data.value);
+  for (int unknown = 0; unknown < system.size(); ++unknown) {
+    for (const Side side : all_sides) {
+      const Expr data = system.equations[unknown].walls[index_of(side)].data.value;
+      const bool responds = data.depends(on_slots);
+      Source& source = sources_.emplace_back(Source{Sampler(responds ? system.tree->constant(0) : data)});
+      if (!responds) continue;
+      source.response = wall_response(data, system.tree->slot(unknown), normal_of(side),
+                                      end_of(grid, normal_of(side), is_low(side)), grid.spacing);
+    }
   }
   update(0);
 }
@@ -173,13 +154,20 @@ void Walls::update(double time) {
       if (grid_.along(normal_of(side)).periodic) continue;
       const WallCondition& wall = system_.equations[unknown].walls[index_of(side)];
       WallSamples& own = samples[index_of(side)] =
-          sample_wall(samplers_[unknown * all_sides.size() + index_of(side)], wall.kind, grid_, side, time);
+          sample_wall(source(unknown, side).sampler, wall.kind, grid_, side, time);
       const Extent extent = extent_of(own.cells);
       if (!extent.is_finite() && !ghosts_)
         throw InputError(wall.data.where, "the wall data are not finite at t = 0");
       if (wall.kind == Kind::value && extent.is_finite()) values_so_far_[unknown].include(extent);
     }
     ghosts.push_back(ghosts_from(samples, grid_, width_));
+    for (const Side side : all_sides) {
+      auto& response = source(unknown, side).response;
+      if (!response) continue;
+      WallGhosts& wall = ghosts.back().walls[index_of(side)];
+      wall.response = &response->program;
+      response->scalars.evaluate({&time, 1}, wall.response_scalars);
+    }
   }
   ghosts_ = std::make_shared<const std::vector<Ghosts>>(std::move(ghosts));
   time_ = time;

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "kernels/ghosts.hpp"
 #include "kernels/sweeper.hpp"
+#include "solver/lowering.hpp"
 #include "solver/sampler.hpp"
 #include "solver/system.hpp"
 
@@ -25,13 +27,20 @@ class Walls {
   [[nodiscard]] const Extent& values_so_far(int unknown) const { return values_so_far_[unknown]; }
 
  private:
+  /// A wall's data are sampled, unless they depend on its own value.
+  struct Source {
+    Sampler sampler;
+    std::optional<LoweredProgram> response;
+  };
+
+  Source& source(int unknown, Side side) { return sources_[unknown * all_sides.size() + index_of(side)]; }
   void update(double time);
 
   const System& system_;
   Grid grid_;
   int width_;
   bool is_moving_;
-  std::vector<Sampler> samplers_;  ///< Per unknown and side.
+  std::vector<Source> sources_;
   std::vector<Extent> values_so_far_;
   double time_ = 0;
   std::shared_ptr<const std::vector<Ghosts>> ghosts_;

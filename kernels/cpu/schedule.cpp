@@ -9,6 +9,8 @@ namespace {
 Instruction renumbered(Instruction instruction, std::span<const StageId> stage_of) {
   if (auto* pointwise = std::get_if<Pointwise>(&instruction)) {
     *pointwise = {pointwise->op, stage_of[pointwise->a], stage_of[pointwise->b]};
+  } else if (auto* shift = std::get_if<Shift>(&instruction)) {
+    shift->source = stage_of[shift->source];
   } else if (auto* combine = std::get_if<Combine>(&instruction)) {
     if (combine->base) combine->base = stage_of[*combine->base];
     if (combine->derivative) combine->derivative->source = stage_of[combine->derivative->source];
@@ -72,7 +74,8 @@ class Unroller {
   void extend(const Program& program, const typename Stage<T>::Extension& extension) {
     StageId& holder = slots_.at(extension.unknown);
     // Cells past the walls that already mean something else are left alone, and a copy gets the ghosts.
-    if (stages_[holder].extension || stages_[holder].overhang > 0) {
+    if (stages_[holder].extension || stages_[holder].overhang > 0 ||
+        std::holds_alternative<Given>(stages_[holder].instruction)) {
       holder = add(program, Combine{.base = holder}, extension.level, 0);
     }
     stages_[holder].extension = extension;
@@ -91,10 +94,10 @@ void trace_needs(std::vector<Stage<T>>& stages, std::span<const Program* const> 
     if (stage.margin < 0) continue;
     if (last_reader[id] == no_stage) last_reader[id] = id;
     if (stage.extension) stage.kept_from = std::min(stage.kept_from, stage.margin - stage.extension->width);
-    if (!stage.is_plane() && !stage.writes_through()) stages[last_reader[id]].last_reader_of.push_back(id);
+    if (stage.has_own_rows()) stages[last_reader[id]].last_reader_of.push_back(id);
 
     for (const auto [read, radius] : operands(*programs[stage.level], stage.instruction)) {
-      const int next_row = stage.margin + std::max(radius - 1, 0);
+      const int next_row = stage.margin - std::min(radius, 1);  // wider stencils carry the rest
       stages[read].margin = std::max(stages[read].margin, stage.margin + radius);
       stages[read].kept_from =
           last_reader[read] == no_stage ? next_row : std::min(stages[read].kept_from, next_row);
@@ -115,7 +118,7 @@ Schedule<T>::Schedule(std::span<const Program* const> programs) {
   const Program& last = *programs.back();
   for (const auto& output : last.outputs) {
     outputs.push_back(output ? stage_of[*output] : no_stage);
-    if (!output || stages[outputs.back()].is_plane()) continue;
+    if (!output || stages[outputs.back()].is_input()) continue;
     stages[outputs.back()].margin = 0;
     stages[outputs.back()].stored_to.push_back(static_cast<int>(outputs.size()) - 1);
   }

@@ -44,9 +44,18 @@ struct Stage {
   std::optional<StencilWeights<T>> weights;
   int radius = 0;
 
-  [[nodiscard]] bool is_plane() const { return std::holds_alternative<Input>(instruction); }
+  [[nodiscard]] bool is_input() const { return std::holds_alternative<Input>(instruction); }
+  [[nodiscard]] bool is_plane() const { return is_input() || std::holds_alternative<Given>(instruction); }
   /// Whether it writes straight into the result, with no rows of its own.
-  [[nodiscard]] bool writes_through() const { return margin == 0 && !stored_to.empty(); }
+  [[nodiscard]] bool writes_through() const { return margin == 0 && !stored_to.empty() && !is_plane(); }
+  /// Whether all its rows are alike, and one buffer serves for them.
+  [[nodiscard]] bool repeats_one_row() const {
+    const auto* coordinate = std::get_if<Coordinate>(&instruction);
+    return (std::holds_alternative<Uniform>(instruction) ||
+            (coordinate != nullptr && coordinate->axis == Axis::x)) &&
+           !extension && !writes_through();
+  }
+  [[nodiscard]] bool has_own_rows() const { return !is_plane() && !writes_through() && !repeats_one_row(); }
 };
 
 template <class T>

@@ -9,6 +9,7 @@
 #include "kernels/cpu/denormals.hpp"
 #include "kernels/cpu/memory.hpp"
 #include "kernels/cpu/tiling.hpp"
+#include "kernels/cpu/wall_fill.hpp"
 
 namespace equipde::cpu {
 namespace {
@@ -26,18 +27,18 @@ class CpuSweeper final : public Sweeper {
         halo_rows_(grid_.y.periodic ? tiling_.max_margin : setup.reach),
         halo_columns_(round_up(grid_.x.periodic ? tiling_.max_margin : setup.reach, line_cells<T>)),
         pitch_(odd_pitch<T>(grid_.x.cells + 2 * halo_columns_)),
-        // Kernels may read a line beyond the halo, which is the next row or this padding.
-        planes_([this] {
-          return allocate<std::byte>(
-              ((grid_.y.cells + 2 * halo_rows_) * pitch_ + 2 * line_cells<T>)*sizeof(T));
-        }) {
+        planes_([this] { return allocate_plane(); }) {
     runners_.reserve(tiling_.threads);
     for (int thread = 0; thread < tiling_.threads; ++thread) {
       runners_.emplace_back(grid_, tiling_.max_columns, tiling_.max_margin, tiling_.chunk);
     }
   }
 
-  Plane make_plane() override { return planes_.take(); }
+  Plane make_plane() override {
+    Plane plane = planes_.take();
+    const Plane successor = planes_.take();  // mapped now, so that the first sweep does not wait for it
+    return plane;
+  }
 
   void write_rows(const Plane& plane, int first_row, std::span<const double> values) override {
     for (std::size_t row = 0; row * grid_.x.cells < values.size(); ++row) {
@@ -52,6 +53,8 @@ class CpuSweeper final : public Sweeper {
   }
 
   std::vector<Extent> advance(Slots& slots, std::span<const Level> levels) override {
+    while (given_origins_.size() < given().size())
+      given_origins_.push_back(mirrored(origin(given()[given_origins_.size()])));
     std::vector<Extent> extents;
     while (!levels.empty()) {
       const std::size_t by_length = most_instructions_per_sweep / levels.front().program->code.size();
@@ -64,6 +67,16 @@ class CpuSweeper final : public Sweeper {
   }
 
  private:
+  /// Kernels may read a line beyond the halo, which is the next row or padding.
+  [[nodiscard]] Plane allocate_plane() const {
+    const std::size_t bytes = ((grid_.y.cells + 2 * halo_rows_) * pitch_ + 2 * line_cells<T>)*sizeof(T);
+    Plane plane = allocate<std::byte>(bytes);
+    constexpr std::size_t page = 4096;
+#pragma omp parallel for num_threads(tiling_.threads)
+    for (std::size_t first = 0; first < bytes; first += page) plane.get()[first] = {};
+    return plane;
+  }
+
   [[nodiscard]] T* origin(const Plane& plane) const {
     return plane ? reinterpret_cast<T*>(plane.get()) + line_cells<T> + halo_rows_ * pitch_ + halo_columns_
                  : nullptr;
@@ -92,6 +105,19 @@ class CpuSweeper final : public Sweeper {
       std::copy_n(plane + y * pitch_ - extra, nx + 2 * extra, plane + (ny + y) * pitch_ - extra);
       std::copy_n(plane + (ny - 1 - y) * pitch_ - extra, nx + 2 * extra, plane - (1 + y) * pitch_ - extra);
     }
+  }
+
+  /// Fills a given plane's whole halo, once.
+  T* mirrored(T* plane) const {
+    for (int y = -halo_rows_; y < grid_.y.cells + halo_rows_; ++y) {
+      T* row = plane + y * pitch_;
+      const T* image = plane + grid_.y.fold(y) * pitch_;
+      if (row != image) std::copy_n(image, grid_.x.cells, row);
+      for (int past = 0; past < halo_columns_; ++past) {
+        for (const int x : {-1 - past, grid_.x.cells + past}) row[x] = image[grid_.x.fold(x)];
+      }
+    }
+    return plane;
   }
 
   void surround(T* plane, const Stage<T>& stage, std::span<const Level> levels) const {
@@ -130,7 +156,7 @@ class CpuSweeper final : public Sweeper {
     }
 
     extents.assign(schedule.watched_count, {});
-    run_tiles({&schedule, levels, inputs_, outputs_, pitch_}, extents);
+    run_tiles({&schedule, levels, inputs_, outputs_, given_origins_, pitch_}, extents);
     slots = std::move(results);
   }
 
@@ -171,6 +197,7 @@ class CpuSweeper final : public Sweeper {
   std::vector<const Program*> programs_;
   std::vector<T*> inputs_;
   std::vector<T*> outputs_;
+  std::vector<T*> given_origins_;
 };
 
 }  // namespace

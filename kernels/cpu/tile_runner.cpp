@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "kernels/cpu/memory.hpp"
+#include "kernels/cpu/wall_fill.hpp"
+#include "kernels/random.hpp"
 
 namespace equipde::cpu {
 
@@ -34,8 +36,8 @@ void TileRunner<T>::run(const Sweep<T>& sweep, const Tile& tile, std::span<Exten
       const Range fresh{stream.pending.begin, std::min(front + stage.margin, stream.pending.end)};
       if (fresh.size() > 0) {
         stream.pending.begin = fresh.end;
-        if (!stage.is_plane()) {
-          if (!stage.writes_through()) hold(stream, fresh);
+        if (stage.has_own_rows()) hold(stream, fresh);
+        if (stage.has_own_rows() || stage.writes_through()) {
           produce(id, fresh);
           if (stage.extension) extend(id, fresh);
         }
@@ -47,6 +49,9 @@ void TileRunner<T>::run(const Sweep<T>& sweep, const Tile& tile, std::span<Exten
                 front < tile.rows.end ? front + stages[read].kept_from : streams_[read].held.end);
       }
     }
+  }
+  for (std::size_t id = 0; id < stages.size(); ++id) {
+    if (stages[id].margin >= 0 && stages[id].repeats_one_row()) release(streams_[id], streams_[id].held.end);
   }
 }
 
@@ -78,42 +83,61 @@ void TileRunner<T>::open_streams() {
                         .carry = carry};
     carry += 2 * stage.radius * pitch_;
 
-    const auto* input = std::get_if<Input>(&stage.instruction);
-    if (input == nullptr && !stage.writes_through()) continue;
-    T* plane = input ? sweep_->inputs[input->slot] : sweep_->outputs[stage.stored_to.front()];
-    const Range read =
-        tile_.rows.widened(stage.margin).clipped(grid_.y, stage.extension ? stage.extension->width : 0);
-    for (int y = read.begin; y < read.end; ++y) stream.rows[y] = plane_row(plane, y);
+    if (stage.repeats_one_row()) {
+      hold(stream, {rows.begin, rows.begin + 1});
+      produce(static_cast<StageId>(id), stream.held);
+      std::fill_n(stream.rows + rows.begin, rows.size(), stream.rows[rows.begin]);
+    } else if (!stage.has_own_rows()) {
+      T* plane = plane_of(stage);
+      const Range read = tile_.rows.widened(stage.margin)
+                             .clipped(grid_.y, stage.extension ? stage.extension->width : stage.overhang);
+      for (int y = read.begin; y < read.end; ++y) stream.rows[y] = plane_row(plane, y);
+    }
   }
+}
+
+template <class T>
+T* TileRunner<T>::plane_of(const Stage<T>& stage) const {
+  if (const auto* input = std::get_if<Input>(&stage.instruction)) return sweep_->inputs[input->slot];
+  if (const auto* given = std::get_if<Given>(&stage.instruction)) return sweep_->given[given->plane];
+  return sweep_->outputs[stage.stored_to.front()];
 }
 
 template <class T>
 void TileRunner<T>::produce(StageId id, Range fresh) {
   const Stage<T>& stage = sweep_->schedule->stages[id];
-  const Stream& stream = streams_[id];
-  const auto [begin, end] = stream.columns;
-  if (const auto* instruction = std::get_if<Combine>(&stage.instruction)) {
-    combine(id, *instruction, fresh);
-  } else if (const auto* pointwise = std::get_if<Pointwise>(&stage.instruction)) {
+  if (const auto* instruction = std::get_if<Combine>(&stage.instruction))
+    return combine(id, *instruction, fresh);
+
+  const Level& level = sweep_->levels[stage.level];
+  const Rows<T> out = streams_[id].rows;
+  const int begin = streams_[id].columns.begin;
+  const int end = streams_[id].columns.end;
+  const auto generate = [&](auto value_at) {
+    for (int y = fresh.begin; y < fresh.end; ++y) {
+      for (int x = begin; x < end; ++x) out[y][x] = static_cast<T>(value_at(tile_.columns.begin + x, y));
+    }
+  };
+  if (const auto* pointwise = std::get_if<Pointwise>(&stage.instruction)) {
     const Rows<T> a = streams_[pointwise->a].rows;
     const Rows<T> b = streams_[pointwise->b].rows;
-    for (int y = fresh.begin; y < fresh.end; ++y) stage.pointwise(a[y], b[y], stream.rows[y], begin, end);
+    for (int y = fresh.begin; y < fresh.end; ++y) stage.pointwise(a[y], b[y], out[y], begin, end);
+  } else if (const auto* shift = std::get_if<Shift>(&stage.instruction)) {
+    const Rows<T> source = streams_[shift->source].rows + shift->dy;
+    for (int y = fresh.begin; y < fresh.end; ++y)
+      std::copy_n(source[y] + begin + shift->dx, end - begin, out[y] + begin);
+  } else if (const auto* random = std::get_if<RandomFraction>(&stage.instruction)) {
+    generate([&](int x, int y) {
+      const auto cell = static_cast<std::uint64_t>(grid_.y.fold(y)) * grid_.x.cells + grid_.x.fold(x);
+      return random_fraction<T>(level.random_key, random->stream, cell);
+    });
+  } else if (const auto* uniform = std::get_if<Uniform>(&stage.instruction)) {
+    generate([value = level.scalars[uniform->scalar]](int /*x*/, int /*y*/) { return value; });
+  } else if (std::get<Coordinate>(stage.instruction).axis == Axis::x) {
+    generate([&](int x, int /*y*/) { return grid_.centre(Axis::x, x); });
   } else {
-    const auto* uniform = std::get_if<Uniform>(&stage.instruction);
-    const bool along_x = !uniform && std::get<Coordinate>(stage.instruction).axis == Axis::x;
-    for (int y = fresh.begin; y < fresh.end; ++y) {
-      T* row = stream.rows[y];
-      if (!along_x) {
-        const double value =
-            uniform ? sweep_->levels[stage.level].scalars[uniform->scalar] : grid_.centre(Axis::y, y);
-        std::fill(row + begin, row + end, static_cast<T>(value));
-      } else if (y > fresh.begin) {
-        std::copy(stream.rows[y - 1] + begin, stream.rows[y - 1] + end, row + begin);
-      } else {
-        for (int x = begin; x < end; ++x)
-          row[x] = static_cast<T>(grid_.centre(Axis::x, tile_.columns.begin + x));
-      }
-    }
+    for (int y = fresh.begin; y < fresh.end; ++y)
+      std::fill(out[y] + begin, out[y] + end, static_cast<T>(grid_.centre(Axis::y, y)));
   }
 }
 

@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "kernels/cpu/range.hpp"
 #include "kernels/cpu/schedule.hpp"
-#include "kernels/cpu/wall_fill.hpp"
 #include "kernels/sweeper.hpp"
 
 namespace equipde::cpu {
@@ -20,6 +20,7 @@ struct Sweep {
   /// Per slot, cell (0, 0) of its plane. Inputs have their halos and ghosts filled.
   std::span<T* const> inputs;
   std::span<T* const> outputs;
+  std::span<T* const> given;
   std::ptrdiff_t pitch;
 };
 
@@ -58,6 +59,7 @@ class TileRunner {
   void hold(Stream& stream, Range rows);
   void release(Stream& stream, int end);
   void add_buffers(std::size_t count);
+  [[nodiscard]] T* plane_of(const Stage<T>& stage) const;
   [[nodiscard]] T* plane_row(T* plane, int y) const {
     return plane + y * sweep_->pitch + tile_.columns.begin;
   }

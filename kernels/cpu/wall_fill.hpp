@@ -3,23 +3,11 @@
 
 #include <algorithm>
 
+#include "kernels/cpu/range.hpp"
+#include "kernels/cpu/wall_responses.hpp"
 #include "kernels/ghosts.hpp"
 
 namespace equipde::cpu {
-
-/// Grid indices from `begin` up to `end`.
-struct Range {
-  int begin = 0;
-  int end = 0;
-
-  [[nodiscard]] int size() const { return end - begin; }
-  [[nodiscard]] Range widened(int margin) const { return {begin - margin, end + margin}; }
-  /// Without the cells that lie more than `overhang` past a wall.
-  [[nodiscard]] Range clipped(const GridAxis& axis, int overhang) const {
-    if (axis.periodic) return *this;
-    return {std::max(begin, -overhang), std::min(end, axis.cells + overhang)};
-  }
-};
 
 /// Visits the ghost layers of `wanted` on both walls of an axis, in the order that `Ghosts` prescribes.
 template <class Fill>
@@ -56,11 +44,14 @@ void fill_walls(const Grid& grid, const Ghosts& ghosts, Range columns, Range fre
     along(side, layer, fresh,
           [&](int y, T sign, T offset) { row(y)[ghost] = sign * row(y)[mirror] + offset; });
   });
+  const WallResponses<T, RowAt> responses(grid, ghosts, columns, row);
+  responses.add_beside(fresh);
   for_each_ghost_layer(grid, Axis::y, rows, [&](Side side, int layer, int ghost, int mirror) {
     along(side, layer, columns, [to = row(ghost), from = row(mirror)](int x, T sign, T offset) {
       to[x] = sign * from[x] + offset;
     });
   });
+  responses.add_beyond(rows);
 }
 
 }  // namespace equipde::cpu
