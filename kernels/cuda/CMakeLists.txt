@@ -1,5 +1,5 @@
 # Planning and code generation need no CUDA, and are built and tested everywhere.
-add_library(equipde_cuda_planning STATIC buffer_plan.cpp sweep_source.cpp tiling.cpp)
+add_library(equipde_cuda_planning STATIC buffer_plan.cpp ghost_source.cpp sweep_source.cpp tiling.cpp)
 target_link_libraries(equipde_cuda_planning PUBLIC equipde_kernels PRIVATE fmt::fmt)
 
 if(NOT EQUIPDE_HAS_CUDA)
@@ -10,6 +10,7 @@ endif()
 # The headers that generated kernels include are built into the program.
 set(device_headers
   kernels/pointwise.hpp
+  kernels/random.hpp
   kernels/cuda/cells.cuh
   kernels/cuda/pass.hpp
   kernels/cuda/shared_memory.cuh

@@ -23,6 +23,9 @@ void find_reads(const Program& program, BufferPlan& plan) {
     if (plan.margins[value] < 0) continue;
     const auto* input = std::get_if<Input>(&program.code[value]);
     if (input != nullptr) plan.slot_count = std::max(plan.slot_count, input->slot + 1);
+    const auto* given = std::get_if<Given>(&program.code[value]);
+    if (given != nullptr && std::ranges::count(plan.given, given->plane) == 0)
+      plan.given.push_back(given->plane);
     plan.scalar_count = std::max(plan.scalar_count, count_scalars(program.code[value]));
   }
   plan.slot_margins.assign(plan.slot_count, -1);
@@ -32,7 +35,7 @@ void find_reads(const Program& program, BufferPlan& plan) {
     if (const auto* input = std::get_if<Input>(&program.code[value])) {
       plan.slot_is_read[input->slot] = true;
       plan.slot_margins[input->slot] = std::max(plan.slot_margins[input->slot], plan.margins[value]);
-    } else if (radius > 0) {
+    } else if (radius > 0 && !std::holds_alternative<Given>(program.code[value])) {
       plan.scratch[value] = unassigned;
     }
   };
@@ -51,6 +54,11 @@ void assign_buffers(const Program& program, BufferPlan& plan) {
     next.push_back(unassigned);
     return plan.buffer_count() - 1;
   };
+  const auto add_fixed_buffer = [&] {
+    next.push_back(plan.buffer_count());
+    return next.back();
+  };
+  for (std::size_t i = 0; i < plan.given.size(); ++i) add_fixed_buffer();
 
   // An input keeps its buffer. If a second slot takes the same input, that one gets a copy.
   for (int slot = 0; slot < std::ssize(program.outputs); ++slot) {
@@ -69,16 +77,20 @@ void assign_buffers(const Program& program, BufferPlan& plan) {
     plan.written[buffer] = *program.outputs[slot];
   }
 
-  for (auto& [value, buffer] : plan.scratch) {
-    buffer = add_buffer();
-    next[buffer] = buffer;
-  }
+  for (auto& [value, buffer] : plan.scratch) buffer = add_fixed_buffer();
   for (int buffer = 0; buffer < plan.buffer_count(); ++buffer) {
     if (is_free(buffer)) *std::ranges::find(next, unassigned) = buffer;
   }
 }
 
 }  // namespace
+
+std::optional<int> BufferPlan::loaded_buffer(const Instruction& instruction) const {
+  if (const auto* input = std::get_if<Input>(&instruction)) return input->slot;
+  const auto* kept = std::get_if<Given>(&instruction);
+  if (kept == nullptr) return std::nullopt;
+  return slot_count + static_cast<int>(std::ranges::find(given, kept->plane) - given.begin());
+}
 
 BufferPlan plan_buffers(const Program& program) {
   BufferPlan plan{.reach = reach(program), .margins = margins(program)};

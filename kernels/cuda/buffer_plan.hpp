@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "kernels/program.hpp"
@@ -17,11 +18,15 @@ struct BufferPlan {
   std::vector<int> slot_margins;   ///< Per slot, the largest of its inputs'.
   std::vector<bool> slot_is_read;  ///< Whether the level computes with it, beyond handing it on.
 
-  std::map<ValueId, int> scratch;  ///< The buffer of each value that feeds a stencil and is not an input.
+  std::vector<int> given;          ///< The given planes that it reads. Their buffers follow the slots'.
+  std::map<ValueId, int> scratch;  ///< The buffer of each computed value that feeds a stencil or a shift.
   std::map<int, ValueId> written;  ///< What the level leaves in each buffer that receives an output.
   std::vector<int> next;           ///< The next level's buffer i is this one's buffer next[i].
 
   [[nodiscard]] int buffer_count() const { return static_cast<int>(next.size()); }
+
+  /// The buffer of an `Input` or a `Given`.
+  [[nodiscard]] std::optional<int> loaded_buffer(const Instruction& instruction) const;
 };
 
 [[nodiscard]] BufferPlan plan_buffers(const Program& program);

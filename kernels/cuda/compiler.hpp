@@ -11,10 +11,11 @@ struct Compiled {
   std::string log;   ///< Includes the assembler's report of registers and spills.
 };
 
-/// Why nothing can be compiled, if so.
-[[nodiscard]] std::optional<std::string> compiler_problem();
+/// Why nothing can be compiled for this architecture, which is 90 for sm_90, if so.
+[[nodiscard]] std::optional<std::string> compiler_problem(int architecture);
 
-/// `architecture` is 90 for sm_90. The text may include sweep.cuh. Throws with the compiler's log.
+/// Gives machine code, or PTX for the driver to finish if the GPU is newer than the compiler. The text may
+/// include sweep.cuh. Throws with the compiler's log.
 [[nodiscard]] Compiled compile(const std::string& source, int architecture);
 
 }  // namespace equipde::cuda

@@ -18,6 +18,10 @@ int attribute(cudaDeviceAttr which) {
   return value;
 }
 
+int architecture() {
+  return 10 * attribute(cudaDevAttrComputeCapabilityMajor) + attribute(cudaDevAttrComputeCapabilityMinor);
+}
+
 }  // namespace
 
 std::optional<std::string> why_unavailable() {
@@ -27,7 +31,18 @@ std::optional<std::string> why_unavailable() {
     return "no GPU was found: the NVIDIA driver is missing or too old";
   if (status != cudaSuccess) return std::string("no GPU was found: ") + cudaGetErrorString(status);
   if (count == 0) return "no GPU was found";
-  return compiler_problem();
+  // A GPU is counted even if another process holds it exclusively; only making a context shows that.
+  if (const cudaError_t started = cudaFree(nullptr); started != cudaSuccess) {
+    return std::string("no GPU could be started: ") + cudaGetErrorString(started);
+  }
+  return compiler_problem(architecture());
+}
+
+std::size_t free_bytes() {
+  std::size_t free = 0;
+  std::size_t total = 0;
+  check(cudaMemGetInfo(&free, &total), "query the GPU");
+  return free;
 }
 
 DeviceLimits device_limits() {
@@ -45,9 +60,7 @@ cudaKernel_t load_sweep(const std::string& source) {
   const std::scoped_lock lock(mutex);
   Loaded& loaded = cache[source];
   if (loaded.kernel == nullptr) {
-    const int architecture =
-        10 * attribute(cudaDevAttrComputeCapabilityMajor) + attribute(cudaDevAttrComputeCapabilityMinor);
-    loaded.code = compile(source, architecture).code;
+    loaded.code = compile(source, architecture()).code;
     cudaLibrary_t library = nullptr;
     check(cudaLibraryLoadData(&library, loaded.code.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
           "load a kernel");
@@ -69,6 +82,23 @@ void upload(void* to, std::span<const std::byte> from) {
 
 void download(std::span<std::byte> to, const void* from) {
   if (!to.empty()) check(cudaMemcpy(to.data(), from, to.size(), cudaMemcpyDeviceToHost), "copy from the GPU");
+}
+
+std::byte* Arena::at_least(std::size_t bytes) {
+  if (bytes > capacity_) {
+    memory_ = allocate(bytes);  // Freeing the old memory waits for the kernels that use it.
+    capacity_ = bytes;
+    check(cudaMemset(memory_.get(), 0xff, bytes), "clear GPU memory");
+  }
+  return memory_.get();
+}
+
+std::size_t Arena::append(std::span<const std::byte> part, std::vector<std::byte>& bytes) {
+  constexpr std::size_t alignment = alignof(std::max_align_t);
+  const std::size_t start = (bytes.size() + alignment - 1) / alignment * alignment;
+  bytes.resize(start);
+  bytes.insert(bytes.end(), part.begin(), part.end());
+  return start;
 }
 
 }  // namespace equipde::cuda

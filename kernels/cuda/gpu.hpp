@@ -3,10 +3,14 @@
 
 #include <cuda_runtime.h>
 
+#include <array>
+#include <bit>
 #include <cstddef>
 #include <memory>
 #include <span>
 #include <string>
+#include <tuple>
+#include <vector>
 
 #include "kernels/cuda/tiling.hpp"
 
@@ -23,20 +27,26 @@ namespace equipde::cuda {
 void upload(void* to, std::span<const std::byte> from);
 void download(std::span<std::byte> to, const void* from);
 
-/// Device memory that grows to hold whatever was last sent.
-class Table {
+/// Device memory that only grows. It starts as NaN, and growing loses its contents.
+class Arena {
  public:
-  template <class T>
-  T* send(std::span<const T> values) {
-    if (values.size_bytes() > capacity_) {
-      memory_ = allocate(2 * values.size_bytes());
-      capacity_ = 2 * values.size_bytes();
-    }
-    upload(memory_.get(), std::as_bytes(values));
-    return reinterpret_cast<T*>(memory_.get());
+  [[nodiscard]] std::byte* at_least(std::size_t bytes);
+
+  /// Replaces the contents with these arrays, in one copy, and returns where each one went.
+  template <class... T>
+  std::tuple<T*...> send(const std::vector<T>&... arrays) {
+    std::vector<std::byte> bytes;
+    const std::array starts{append(std::as_bytes(std::span(arrays)), bytes)...};
+    std::byte* memory = at_least(std::bit_ceil(bytes.size()));
+    upload(memory, bytes);
+    return std::apply([&](auto... start) { return std::tuple(reinterpret_cast<T*>(memory + start)...); },
+                      starts);
   }
 
  private:
+  /// Returns where the part starts, which is aligned for any type.
+  static std::size_t append(std::span<const std::byte> part, std::vector<std::byte>& bytes);
+
   std::shared_ptr<std::byte> memory_;
   std::size_t capacity_ = 0;
 };

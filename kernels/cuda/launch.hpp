@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cstddef>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -25,9 +26,10 @@ struct LaunchShape {
   cudaStream_t stream = nullptr;
 };
 
-/// Queues a `__global__` function or a `cudaKernel_t`. The arguments must have its parameters' exact types.
-template <class Kernel, class... Arguments>
-void launch_unchecked(Kernel kernel, const LaunchShape& shape, Arguments... arguments) {
+/// Queues a `__global__` function or a `cudaKernel_t`, given the address of each argument. They are copied
+/// before this returns.
+template <class Kernel>
+void launch_unchecked(Kernel kernel, const LaunchShape& shape, std::span<void*> addresses) {
   constexpr std::size_t granted_without_asking = 48 * 1024;
   if (shape.shared_bytes > granted_without_asking) {
     check(cudaFuncSetAttribute(reinterpret_cast<const void*>(kernel),
@@ -35,7 +37,6 @@ void launch_unchecked(Kernel kernel, const LaunchShape& shape, Arguments... argu
                                static_cast<int>(shape.shared_bytes)),
           "reserve shared memory");
   }
-  std::array<void*, sizeof...(Arguments)> addresses{static_cast<void*>(&arguments)...};
   check(cudaLaunchKernel(kernel, shape.grid, shape.block, addresses.data(), shape.shared_bytes, shape.stream),
         "launch a kernel");
 }
@@ -44,7 +45,8 @@ void launch_unchecked(Kernel kernel, const LaunchShape& shape, Arguments... argu
 template <class... Parameters>
 void launch(void (*kernel)(Parameters...), const LaunchShape& shape,
             std::type_identity_t<Parameters>... arguments) {
-  launch_unchecked(kernel, shape, arguments...);
+  std::array<void*, sizeof...(Parameters)> addresses{static_cast<void*>(&arguments)...};
+  launch_unchecked(kernel, shape, addresses);
 }
 
 }  // namespace equipde::cuda

@@ -7,6 +7,8 @@ namespace equipde::cuda {
 
 std::optional<std::string> why_unavailable() { return "this program was built without CUDA"; }
 
+std::size_t free_bytes() { return 0; }
+
 std::unique_ptr<Sweeper> make_sweeper(const SweeperSetup& /*setup*/, const TileShape& /*request*/) {
   throw std::runtime_error(*why_unavailable());
 }

@@ -2,9 +2,11 @@
 #include <fmt/format.h>
 #include <nvrtc.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <stdexcept>
+#include <vector>
 
 #include "embedded_headers.hpp"
 #include "kernels/cuda/compiler.hpp"
@@ -47,28 +49,42 @@ std::string fetch(nvrtcProgram program, decltype(&nvrtcGetCUBINSize) get_size, d
   return bytes;
 }
 
+/// The newest architecture that NVRTC knows, up to this one; 0 if there is none.
+int nearest_known(int architecture) {
+  int count = 0;
+  check(NVRTC(nvrtcGetNumSupportedArchs)(&count));
+  std::vector<int> known(count);
+  check(NVRTC(nvrtcGetSupportedArchs)(known.data()));
+  const auto newer = std::ranges::upper_bound(known, architecture);
+  return newer == known.begin() ? 0 : *std::prev(newer);
+}
+
 }  // namespace
 
-std::optional<std::string> compiler_problem() {
-  if (nvrtc_library() != nullptr) return std::nullopt;
-  return EQUIPDE_NVRTC " is not on the library path";
+std::optional<std::string> compiler_problem(int architecture) {
+  if (nvrtc_library() == nullptr) return EQUIPDE_NVRTC " is not on the library path";
+  if (nearest_known(architecture) > 0) return std::nullopt;
+  return fmt::format("this GPU (sm_{}) is too old for {}", architecture, EQUIPDE_NVRTC);
 }
 
 Compiled compile(const std::string& source, int architecture) {
-  if (const auto problem = compiler_problem()) throw std::runtime_error(*problem);
+  if (const auto problem = compiler_problem(architecture)) throw std::runtime_error(*problem);
   nvrtcProgram program = nullptr;
   check(NVRTC(nvrtcCreateProgram)(&program, source.c_str(), "sweep.cu", std::ssize(embedded_header_texts),
                                   embedded_header_texts.data(), embedded_header_names.data()));
   const std::unique_ptr<nvrtcProgram, decltype(&nvrtcDestroyProgram)> owner(&program,
                                                                             NVRTC(nvrtcDestroyProgram));
 
-  const std::string target = fmt::format("--gpu-architecture=sm_{}", architecture);
+  const int known = nearest_known(architecture);
+  const std::string target =
+      fmt::format("--gpu-architecture={}_{}", known == architecture ? "sm" : "compute", known);
   const std::array options{target.c_str(), "--std=c++20", "--fmad=false", "--generate-line-info",
                            "--ptxas-options=-v"};
   const nvrtcResult result = NVRTC(nvrtcCompileProgram)(program, std::ssize(options), options.data());
   std::string log = fetch(program, NVRTC(nvrtcGetProgramLogSize), NVRTC(nvrtcGetProgramLog));
   std::erase(log, '\0');
   check(result, log);
+  if (known != architecture) return {fetch(program, NVRTC(nvrtcGetPTXSize), NVRTC(nvrtcGetPTX)), log};
   return {fetch(program, NVRTC(nvrtcGetCUBINSize), NVRTC(nvrtcGetCUBIN)), log};
 }
 

@@ -10,7 +10,6 @@
 namespace equipde::cuda {
 
 inline constexpr int warp_size = 32;
-inline constexpr int max_slots = 64;
 
 /// One axis of the grid and how it is cut into tiles.
 struct PassAxis {
@@ -26,23 +25,36 @@ struct PassAxis {
   [[nodiscard]] EQUIPDE_HOST_DEVICE int wrap(int index) const {
     return periodic && !contains(index) ? (index % cells + cells) % cells : index;
   }
+
+  /// As `GridAxis::fold`.
+  [[nodiscard]] EQUIPDE_HOST_DEVICE int fold(int index) const {
+    if (periodic || contains(index)) return wrap(index);
+    const int image = (index < 0 ? -1 - index : index) % (2 * cells);
+    return image < cells ? image : 2 * cells - 1 - image;
+  }
 };
 
-/// One unknown's `Ghosts` as an array: four signs, then each side's offsets. Sides count as in `Side`.
+/// One unknown's `Ghosts` as an array: four signs, each side's response scalars, then each side's offsets.
+/// Sides count as in `Side`.
 struct GhostLayout {
   int width;
   int nx;
   int ny;
+  int response_scalars;  ///< Room for this many per side.
+
+  [[nodiscard]] EQUIPDE_HOST_DEVICE int scalars_index(int side) const { return 4 + side * response_scalars; }
 
   [[nodiscard]] EQUIPDE_HOST_DEVICE int offset_index(int side, int layer, int position) const {
     const int x_wall = ny + 2 * width;
     const int y_wall = nx + 2 * width;
     const int row_start = side < 2 ? (side * width + layer) * x_wall
                                    : 2 * width * x_wall + ((side - 2) * width + layer) * y_wall;
-    return 4 + row_start + width + position;
+    return scalars_index(4) + row_start + width + position;
   }
 
-  [[nodiscard]] EQUIPDE_HOST_DEVICE int size() const { return 4 + 2 * width * (nx + ny + 4 * width); }
+  [[nodiscard]] EQUIPDE_HOST_DEVICE int size() const {
+    return scalars_index(4) + 2 * width * (nx + ny + 4 * width);
+  }
 };
 
 /// Integers ordered as the numbers they stand for, with NaN greatest, so that one atomic maximum reduces
@@ -64,6 +76,11 @@ EQUIPDE_HOST_DEVICE inline double value_of(OrderedKey key) {
   return value;
 }
 
+struct PassLevel {
+  long long ghost_start;  ///< Where in `Pass::ghosts` the first unknown's are.
+  unsigned long long random_key;
+};
+
 /// Several levels of one program, in one pass over memory. Untyped pointers are in the working precision.
 struct Pass {
   PassAxis x;
@@ -76,12 +93,18 @@ struct Pass {
 
   const void* scalars;  ///< The program's, level after level.
   const void* ghosts;
-  const long long* ghost_starts;  ///< Per level, where in `ghosts` the first unknown's are.
+  const PassLevel* per_level;
   GhostLayout ghost_layout;
   OrderedKey* extents;  ///< Per watched value, the greatest of -value and of value. Null if not wanted.
+  void* workspace;      ///< For spilled tiles: one tile's buffers per block.
+};
 
-  const void* inputs[max_slots];  ///< Null where no level reads the plane.
-  void* outputs[max_slots];       ///< Null where the slot ends up with a plane that exists already.
+/// The kernel's second parameter, as long as its program needs: first the planes to load, by slot and then
+/// the given ones, and then the planes to store, by slot. Null where no level reads the plane, or where the
+/// slot ends up with a plane that exists already.
+template <int count>
+struct PassPlanes {
+  void* at[count];
 };
 
 }  // namespace equipde::cuda

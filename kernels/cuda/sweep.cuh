@@ -20,43 +20,57 @@ __device__ __forceinline__ void for_each_row(Band band, const Visit& visit) {
   }
 }
 
-/// `Step` is generated from a program by `sweep_source`. Entry s of `buffers` holds slot s; the rest are
-/// spare.
+/// `Step` is generated from a program by `sweep_source`. Entry s of `buffers` holds slot s; the given planes
+/// come next, and the rest are spare.
 template <class Step>
-__device__ __forceinline__ void run_pass(const Pass& pass) {
+__device__ __forceinline__ void run_tile(const Pass& pass, const typename Step::Planes& planes,
+                                         const typename Step::StepTile& tile) {
   using Real = Step::Real;
-  const typename Step::StepTile tile(pass);
+  constexpr int loaded_count = Step::slot_count + Step::given_count;
+
+#pragma unroll 1
+  for (int i = 0; i < loaded_count; ++i) {
+    if (planes.at[i] == nullptr) continue;
+    tile.load(tile.buffer_start(i), static_cast<const Real*>(planes.at[i]),
+              Step::given_count > 0 && i >= Step::slot_count);
+  }
+  finish_copies();
 
   int buffers[Step::buffer_count];
 #pragma unroll
   for (int i = 0; i < Step::buffer_count; ++i) buffers[i] = tile.buffer_start(i);
 
-#pragma unroll
-  for (int slot = 0; slot < Step::slot_count; ++slot) {
-    if (pass.inputs[slot] != nullptr) tile.load(buffers[slot], static_cast<const Real*>(pass.inputs[slot]));
-  }
-  finish_copies();
-
   for (int level = 0; level < pass.levels; ++level) {
-    if constexpr (Step::slots_with_ghosts != 0) {
-      if (tile.has_ghosts()) {
-        const Real* ghosts = static_cast<const Real*>(pass.ghosts) + pass.ghost_starts[level];
-#pragma unroll
-        for (int slot = 0; slot < Step::slot_count; ++slot) {
-          if ((Step::slots_with_ghosts >> slot & 1) == 0) continue;
-          tile.fill_ghosts(buffers[slot], ghosts + slot * pass.ghost_layout.size());
-        }
-        __syncthreads();
-      }
+    if (Step::reads_ghosts && tile.has_ghosts()) {
+      Step::fill_ghosts(tile, buffers,
+                        static_cast<const Real*>(pass.ghosts) + pass.per_level[level].ghost_start);
+      __syncthreads();
     }
     const int levels_left = pass.levels - 1 - level;
     Step::advance(tile, buffers, static_cast<const Real*>(pass.scalars) + level * Step::scalar_count,
-                  levels_left, levels_left == 0 ? pass.extents : nullptr);
+                  pass.per_level[level].random_key, levels_left, levels_left == 0 ? pass.extents : nullptr);
   }
 
 #pragma unroll
   for (int slot = 0; slot < Step::slot_count; ++slot) {
-    if (pass.outputs[slot] != nullptr) tile.store(buffers[slot], static_cast<Real*>(pass.outputs[slot]));
+    if (void* plane = planes.at[loaded_count + slot]) tile.store(buffers[slot], static_cast<Real*>(plane));
+  }
+}
+
+/// One block per tile, except that blocks whose buffers are in the workspace take tile after tile.
+template <class Step>
+__device__ __forceinline__ void run_pass(const Pass& pass, const typename Step::Planes& planes) {
+  using C = Step::C;
+  const int block = static_cast<int>(blockIdx.x);
+  if constexpr (Step::spilled) {
+    C* memory = static_cast<C*>(pass.workspace) +
+                static_cast<long long>(block) * Step::buffer_count * pass.tile_rows * warp_size;
+    for (int tile = block; tile < pass.x.tiles * pass.y.tiles; tile += static_cast<int>(gridDim.x)) {
+      run_tile<Step>(pass, planes, {pass, tile, memory});
+      __syncthreads();
+    }
+  } else {
+    run_tile<Step>(pass, planes, {pass, block, shared_memory<C>()});
   }
 }
 

@@ -4,12 +4,13 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <cstdint>
 #include <functional>
 #include <map>
 #include <set>
 #include <utility>
 #include <vector>
+
+#include "kernels/cuda/ghost_source.hpp"
 
 namespace equipde::cuda {
 namespace {
@@ -84,7 +85,7 @@ class Phase {
  private:
   /// The buffer that holds a value when this phase starts, if any does.
   [[nodiscard]] std::optional<int> buffer_of(ValueId value) const {
-    if (const auto* input = std::get_if<Input>(&program_.code[value])) return input->slot;
+    if (const auto buffer = plan_.loaded_buffer(program_.code[value])) return buffer;
     if (plan_.scratch.contains(value) && plan_.margins[value] > margin_) return plan_.scratch.at(value);
     return std::nullopt;
   }
@@ -119,11 +120,21 @@ class Phase {
       assign_once(format("C::all(s{})", uniform->scalar));
     } else if (const auto* coordinate = std::get_if<Coordinate>(&instruction)) {
       coordinate->axis == Axis::x ? assign_once("tile.x_centres()") : assign("tile.y_centres(row)");
+    } else if (const auto* random = std::get_if<RandomFraction>(&instruction)) {
+      assign(format("tile.random_fractions(random_key, {}, row)", random->stream));
+    } else if (const auto* shift = std::get_if<Shift>(&instruction)) {
+      assign(neighbour(*shift));
     } else if (const auto* op = std::get_if<Pointwise>(&instruction)) {
       assign(format("pointwise<Op({})>(v{}, v{})", static_cast<int>(op->op), op->a, op->b));
     } else {
       assign(combination(std::get<Combine>(instruction), value));
     }
+  }
+
+  std::string neighbour(const Shift& shift) {
+    std::string row = format("window{}.at({})", *buffer_of(shift.source), shift.dy);
+    if (shift.dx == 0) return row;
+    return format("{}.at({})", named(format("Neighbours<C, 1, 1>({})", row)), shift.dx);
   }
 
   std::string combination(const Combine& combine, ValueId value) {
@@ -238,21 +249,26 @@ namespace {{
 struct Step {{
   using Real = {real};
   using C = Cells<Real, {cells_per_lane}>;
-  using StepTile = Tile<C, {warps}, {reach}>;
+  static constexpr bool spilled = {spilled};
   static constexpr int slot_count = {slots};
+  static constexpr int given_count = {given};
   static constexpr int buffer_count = {buffers};
   static constexpr int scalar_count = {scalars};
-  static constexpr unsigned long long slots_with_ghosts = {ghosts:#x};
+  using StepTile = Tile<C, {warps}, {reach}, spilled>;
+  using Planes = PassPlanes<2 * slot_count + given_count>;
 
+{ghosts}
   static __device__ __forceinline__ void advance(const StepTile& tile, int (&buffers)[buffer_count],
-                                                 const Real* scalars, int levels_left, OrderedKey* extents) {{
+                                                 const Real* scalars, unsigned long long random_key,
+                                                 int levels_left, OrderedKey* extents) {{
 {level}  }}
 }};
 
 }}  // namespace
 
-extern "C" __global__ void __launch_bounds__({threads}, {blocks}) sweep(const __grid_constant__ Pass pass) {{
-  run_pass<Step>(pass);
+extern "C" __global__ void __launch_bounds__({threads}, {blocks})
+    sweep(const __grid_constant__ Pass pass, const __grid_constant__ Step::Planes planes) {{
+  run_pass<Step>(pass, planes);
 }}
 
 }}  // namespace equipde::cuda
@@ -261,17 +277,14 @@ extern "C" __global__ void __launch_bounds__({threads}, {blocks}) sweep(const __
 }  // namespace
 
 std::string sweep_source(const Program& program, const BufferPlan& plan, Precision precision,
-                         const TileShape& shape) {
-  std::uint64_t slots_with_ghosts = 0;
-  for (int slot = 0; slot < plan.slot_count; ++slot) {
-    if (plan.slot_margins[slot] > 0) slots_with_ghosts |= std::uint64_t{1} << slot;
-  }
+                         const TileShape& shape, std::span<const Ghosts> walls) {
   using fmt::arg;
   return format(
       fmt::runtime(kernel_template), arg("real", precision == Precision::f32 ? "float" : "double"),
       arg("cells_per_lane", shape.cells_per_lane), arg("warps", shape.warps), arg("reach", plan.reach),
       arg("slots", plan.slot_count), arg("buffers", plan.buffer_count()), arg("scalars", plan.scalar_count),
-      arg("ghosts", slots_with_ghosts), arg("level", level_text(program, plan)),
+      arg("spilled", shape.spilled), arg("given", plan.given.size()),
+      arg("ghosts", ghost_source(plan, walls)), arg("level", level_text(program, plan)),
       arg("blocks", least_blocks(program, plan, precision, shape)), arg("threads", shape.warps * warp_size));
 }
 

@@ -1,6 +1,7 @@
 // Turns a program into the CUDA text of its sweep kernel.
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "kernels/cuda/buffer_plan.hpp"
@@ -9,9 +10,10 @@
 
 namespace equipde::cuda {
 
-/// Defines `extern "C" __global__ void sweep(Pass)`, for blocks of 32 by `shape.warps` threads. The text is
-/// made from instructions and numbers alone, and does not depend on the grid or on `shape.rows`.
+/// Defines `extern "C" __global__ void sweep(Pass, PassPlanes)`, for blocks of 32 by `shape.warps` threads.
+/// The text is made from instructions and numbers alone. It depends on the responses in `walls`, but not on
+/// the grid or on `shape.rows`.
 [[nodiscard]] std::string sweep_source(const Program& program, const BufferPlan& plan, Precision precision,
-                                       const TileShape& shape);
+                                       const TileShape& shape, std::span<const Ghosts> walls = {});
 
 }  // namespace equipde::cuda

@@ -60,8 +60,9 @@ class CudaSweeper final : public Sweeper {
   CudaSweeper(const SweeperSetup& setup, const TileShape& request)
       : setup_(setup),
         request_(request),
+        limits_(device_limits()),
         pitch_(plane_pitch(setup.grid)),
-        ghost_layout_{setup.reach, setup.grid.x.cells, setup.grid.y.cells},
+        ghost_layout_{setup.reach, setup.grid.x.cells, setup.grid.y.cells, 0},
         pool_([bytes = pitch_ * setup.grid.y.cells * sizeof(Real)] { return allocate(bytes); }) {}
 
   Plane make_plane() override { return pool_.take(); }
@@ -87,14 +88,13 @@ class CudaSweeper final : public Sweeper {
   std::vector<Extent> advance(Slots& slots, std::span<const Level> levels) override {
     if (levels.empty()) return {};
     // Everything is sent before the first launch, so that launches queue up without waiting.
-    send_ghosts(levels);
-    const Real* scalars = send_scalars(levels);
+    const std::vector<PassLevel> records = send_ghosts(levels);
     std::vector<OrderedKey> keys(2 * levels.back().program->watched.size());
-    OrderedKey* device_keys = key_table_.send<OrderedKey>(keys);
+    auto [per_level, scalars, device_keys] = level_memory_.send(records, scalars_of(levels), keys);
 
     for (std::size_t first = 0; first < levels.size();) {
       const Program& program = *levels[first].program;
-      const Kernel& kernel = kernel_for(program);
+      const Kernel& kernel = kernel_for(levels[first]);
       int count = 1;
       while (count < kernel.tiling.depth && first + count < levels.size() &&
              levels[first + count].program == &program) {
@@ -103,7 +103,7 @@ class CudaSweeper final : public Sweeper {
       Pass pass = lay_out_pass(setup_.grid, kernel.tiling, kernel.plan.reach, count);
       pass.scalars = scalars;
       pass.ghosts = ghosts_;
-      pass.ghost_starts = ghost_starts_ + first;
+      pass.per_level = per_level + first;
       pass.ghost_layout = ghost_layout_;
       pass.extents = first + count == levels.size() ? device_keys : nullptr;
       run(program, kernel, pass, slots);
@@ -126,14 +126,15 @@ class CudaSweeper final : public Sweeper {
     return plane.get() + row * pitch_ * sizeof(Real);
   }
 
-  const Kernel& kernel_for(const Program& program) {
+  const Kernel& kernel_for(const Level& level) {
+    const Program& program = *level.program;
     if (const auto found = kernels_.find(&program); found != kernels_.end()) return found->second;
     const BufferPlan plan = plan_buffers(program);
-    if (plan.slot_count > max_slots)
-      throw std::runtime_error("too many fields for the GPU; use --device cpu");
     if (plan.reach > setup_.reach) throw std::logic_error("a program reaches farther than its sweeper");
-    const Tiling tiling = choose_tiling(setup_, plan.reach, plan.buffer_count(), device_limits(), request_);
-    const cudaKernel_t function = load_sweep(sweep_source(program, plan, setup_.precision, tiling.shape));
+    const Tiling tiling = choose_tiling(setup_, plan.reach, plan.buffer_count(), limits_, request_);
+    const auto walls = level.ghosts ? std::span(*level.ghosts) : std::span<const Ghosts>();
+    const cudaKernel_t function =
+        load_sweep(sweep_source(program, plan, setup_.precision, tiling.shape, walls));
     return kernels_[&program] = {plan, tiling, function};
   }
 
@@ -143,58 +144,77 @@ class CudaSweeper final : public Sweeper {
     const Routing routing = route(program, kernel.plan, pass.levels);
     slots.resize(slot_count);
     Slots results(program.outputs.size());
+    std::vector<void*> planes(slot_count);  // As in `PassPlanes`.
+    for (const int plane : kernel.plan.given) planes.push_back(given().at(plane).get());
+    const std::size_t first_output = planes.size();
+    planes.resize(first_output + slot_count);
     for (int slot = 0; slot < slot_count; ++slot) {
       if (routing.is_read[slot]) {
         if (!slots[slot]) throw std::logic_error("a program reads an empty slot");
-        pass.inputs[slot] = slots[slot].get();
+        planes[slot] = slots[slot].get();
       }
       const int origin = routing.origins[slot];
       if (origin == Routing::empty) continue;
       results[slot] = origin < slot_count ? slots[origin] : pool_.take();
-      if (origin >= slot_count) pass.outputs[slot] = results[slot].get();
+      if (origin >= slot_count) planes[first_output + slot] = results[slot].get();
     }
-    const dim3 block(warp_size, kernel.tiling.shape.warps);
-    launch_unchecked(kernel.function, {dim3(pass.x.tiles * pass.y.tiles), block, kernel.tiling.shared_bytes},
-                     pass);
+
+    const Tiling& tiling = kernel.tiling;
+    LaunchShape shape{dim3(pass.x.tiles * pass.y.tiles), dim3(warp_size, tiling.shape.warps)};
+    if (tiling.shape.spilled) {
+      shape.grid.x = std::min<unsigned>(shape.grid.x, limits_.multiprocessors);
+      pass.workspace = workspace_.at_least(shape.grid.x * tiling.tile_bytes);
+    } else {
+      shape.shared_bytes = tiling.tile_bytes;
+    }
+    std::array<void*, 2> arguments{&pass, static_cast<void*>(planes.data())};
+    launch_unchecked(kernel.function, shape, arguments);
     slots = std::move(results);
   }
 
-  const Real* send_scalars(std::span<const Level> levels) {
+  std::vector<Real> scalars_of(std::span<const Level> levels) {
     std::vector<Real> scalars;
     for (const Level& level : levels) {
-      const int count = kernel_for(*level.program).plan.scalar_count;
+      const int count = kernel_for(level).plan.scalar_count;
       if (std::ssize(level.scalars) < count) throw std::logic_error("a level has too few scalars");
       scalars.insert(scalars.end(), level.scalars.begin(), level.scalars.begin() + count);
     }
-    return scalar_table_.send<Real>(scalars);
+    return scalars;
   }
 
   /// Walls that do not change are sent once, however many levels and calls use them.
-  void send_ghosts(std::span<const Level> levels) {
+  std::vector<PassLevel> send_ghosts(std::span<const Level> levels) {
     std::vector<SharedGhosts> distinct;
-    std::vector<long long> starts;
-    long long start = 0;
-    long long end = 0;
+    std::vector<PassLevel> records;
+    long long first_block = 0;
+    long long blocks = 0;
     for (const Level& level : levels) {
       if (level.ghosts && (distinct.empty() || level.ghosts != distinct.back())) {
         distinct.push_back(level.ghosts);
-        start = end;
-        end += std::ssize(*level.ghosts) * ghost_layout_.size();
+        first_block = blocks;
+        blocks += std::ssize(*level.ghosts);
       }
-      starts.push_back(start);
+      records.push_back({first_block, level.random_key});
     }
-    if (starts.size() > sent_starts_.size() ||
-        !std::equal(starts.begin(), starts.end(), sent_starts_.begin())) {
-      ghost_starts_ = start_table_.send<long long>(starts);
-      sent_starts_ = std::move(starts);
-    }
-    if (distinct == sent_ghosts_) return;
+    if (distinct != sent_ghosts_) send(std::move(distinct));
+    for (PassLevel& record : records) record.ghost_start *= ghost_layout_.size();
+    return records;
+  }
 
+  void send(std::vector<SharedGhosts> distinct) {
+    for (const SharedGhosts& unknowns : distinct) {
+      for (const Ghosts& ghosts : *unknowns) {
+        for (const WallGhosts& wall : ghosts.walls) {
+          ghost_layout_.response_scalars =
+              std::max<int>(ghost_layout_.response_scalars, std::ssize(wall.response_scalars));
+        }
+      }
+    }
     std::vector<Real> packed;
     for (const SharedGhosts& unknowns : distinct) {
       for (const Ghosts& ghosts : *unknowns) append(ghosts, packed);
     }
-    ghosts_ = ghost_table_.send<Real>(packed);
+    std::tie(ghosts_) = ghost_memory_.send(packed);
     sent_ghosts_ = std::move(distinct);
   }
 
@@ -203,14 +223,16 @@ class CudaSweeper final : public Sweeper {
     const auto block = std::span(packed).last(ghost_layout_.size());
     const int width = std::min(ghosts.width, ghost_layout_.width);
     for (const Side side : all_sides) {
-      if (setup_.grid.along(normal_of(side)).periodic) continue;
       const int number = static_cast<int>(index_of(side));
+      const WallGhosts& wall = ghosts.walls[number];
+      if (wall.offsets.empty()) continue;
       const GridAxis& tangent = setup_.grid.along(tangent_of(side));
-      block[number] = ghosts.walls[number].sign;
+      block[number] = wall.sign;
+      std::ranges::copy(wall.response_scalars, block.begin() + ghost_layout_.scalars_index(number));
       for (int layer = 0; layer < width; ++layer) {
         for (int position = -width; position < tangent.cells + width; ++position) {
           block[ghost_layout_.offset_index(number, layer, position)] =
-              ghosts.walls[number].offsets[ghosts.index(tangent, layer, position)];
+              wall.offsets[ghosts.index(tangent, layer, position)];
         }
       }
     }
@@ -218,16 +240,15 @@ class CudaSweeper final : public Sweeper {
 
   SweeperSetup setup_;
   TileShape request_;
+  DeviceLimits limits_;
   std::size_t pitch_;
   GhostLayout ghost_layout_;
   PlanePool pool_;
   std::map<const Program*, Kernel> kernels_;
 
-  Table scalar_table_, key_table_, ghost_table_, start_table_;
+  Arena level_memory_, ghost_memory_, workspace_;
   std::vector<SharedGhosts> sent_ghosts_;
-  std::vector<long long> sent_starts_;
   const Real* ghosts_ = nullptr;
-  const long long* ghost_starts_ = nullptr;
 };
 
 }  // namespace

@@ -5,17 +5,22 @@
 #include <algorithm>
 #include <optional>
 #include <stdexcept>
+#include <vector>
 
 namespace equipde::cuda {
 namespace {
 
 constexpr int default_warps = 8;
+constexpr int widest_lane = 8;
 constexpr int unlimited_depth = 1 << 20;
 /// Eight five-point levels or two 9x9 ones per pass: about where arithmetic takes over from memory traffic.
 constexpr int default_halo = 8;
 /// Fewer rows than this are mostly halo, so such a tile takes a multiprocessor's whole shared memory instead.
 constexpr int least_rows_for_two_blocks = 48;
 constexpr int least_owned_rows = 16;
+constexpr int spilled_owned_rows = 24;
+/// The second-level cache's bandwidth against shared memory's, roughly.
+constexpr double spilled_efficiency = 0.25;
 constexpr int system_bytes_per_block = 1024;
 
 int ceil_div(int a, int b) { return (a + b - 1) / b; }
@@ -85,6 +90,17 @@ std::optional<Tiling> overlapped_tiling(const Problem& problem, int cells_per_la
   return problem.tiling(cells_per_lane, rows, depth, false);
 }
 
+/// Without shared memory there is no traffic to save, so a launch takes one level.
+std::optional<Tiling> spilled_tiling(const Problem& problem, int cells_per_lane) {
+  if (owned_columns(cells_per_lane, problem.reach) <= 0) return std::nullopt;
+  const int owned = std::min(problem.setup.grid.y.cells, std::max(spilled_owned_rows, 2 * problem.reach));
+  const int rows =
+      problem.request.rows > 2 * problem.reach ? problem.request.rows : owned + 2 * problem.reach;
+  Tiling tiling = problem.tiling(cells_per_lane, rows, 1, false);
+  tiling.shape.spilled = true;
+  return tiling;
+}
+
 /// The share of a level's work that is kept, times a lane's efficiency: wider lanes shuffle less per cell,
 /// until beyond 16 bytes their accesses collide in the banks.
 double merit(const Problem& problem, const TileShape& shape) {
@@ -93,7 +109,7 @@ double merit(const Problem& problem, const TileShape& shape) {
   const double kept =
       1.0 * columns / (warp_size * shape.cells_per_lane) * (shape.rows - 2 * problem.reach) / shape.rows;
   const int bytes = problem.lane_bytes(shape.cells_per_lane);
-  return kept * (bytes > 16 ? 0.5 : bytes / (bytes + 4.0));
+  return kept * (bytes > 16 ? 0.5 : bytes / (bytes + 4.0)) * (shape.spilled ? spilled_efficiency : 1);
 }
 
 }  // namespace
@@ -102,18 +118,23 @@ Tiling choose_tiling(const SweeperSetup& setup, int reach, int buffers, const De
                      const TileShape& request) {
   const Problem problem{setup, reach, buffers, device, request};
   std::optional<Tiling> best;
-  for (const int cells_per_lane : {1, 2, 4}) {
-    if (request.cells_per_lane > 0 && request.cells_per_lane != cells_per_lane) continue;
-    if (const auto whole = resident_tiling(problem, cells_per_lane)) return *whole;
-    const auto tiling = overlapped_tiling(problem, cells_per_lane);
+  const auto consider = [&](const std::optional<Tiling>& tiling) {
     if (tiling && (!best || merit(problem, tiling->shape) > merit(problem, best->shape))) best = tiling;
+  };
+  std::vector lane_widths{1, 2, 4};
+  if (owned_columns(lane_widths.back(), reach) <= 0) lane_widths = {widest_lane};
+  if (request.cells_per_lane > 0) lane_widths = {request.cells_per_lane};
+
+  for (const int cells_per_lane : lane_widths) {
+    if (request.spilled) break;
+    if (const auto whole = resident_tiling(problem, cells_per_lane)) return *whole;
+    consider(overlapped_tiling(problem, cells_per_lane));
   }
+  if (best && request.rows > 0) return *best;
+  for (const int cells_per_lane : lane_widths) consider(spilled_tiling(problem, cells_per_lane));
   if (!best) {
-    throw std::runtime_error(
-        fmt::format("these equations need {} working planes and reach {} cells, too much for the GPU's "
-                    "shared memory; use "
-                    "--device cpu",
-                    buffers, reach));
+    throw std::runtime_error(fmt::format(
+        "nested derivatives reach {} cells, farther than a GPU tile is wide; use --device cpu", reach));
   }
   return *best;
 }
@@ -133,6 +154,6 @@ Pass lay_out_pass(const Grid& grid, const Tiling& tiling, int reach, int levels)
           .levels = levels};
 }
 
-int plane_pitch(const Grid& grid) { return round_up(grid.x.cells, 8); }
+int plane_pitch(const Grid& grid) { return round_up(grid.x.cells, widest_lane); }
 
 }  // namespace equipde::cuda

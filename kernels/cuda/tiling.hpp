@@ -17,20 +17,22 @@ struct DeviceLimits {
 
 /// Results do not depend on it. In a request, zero leaves the choice open.
 struct TileShape {
-  int cells_per_lane = 0;  ///< 1, 2 or 4. The tile is 32 times as wide.
+  int cells_per_lane = 0;  ///< 1, 2, 4 or 8. The tile is 32 times as wide.
   int rows = 0;            ///< Halos included.
   int warps = 0;
+  bool spilled = false;  ///< The buffers are in global memory: slower, but any number fits.
 };
 
 struct Tiling {
   TileShape shape;
-  int depth = 0;          ///< The most levels in one launch.
-  bool resident = false;  ///< One tile holds the whole grid.
-  std::size_t shared_bytes = 0;
+  int depth = 0;               ///< The most levels in one launch.
+  bool resident = false;       ///< One tile holds the whole grid.
+  std::size_t tile_bytes = 0;  ///< Of all its buffers.
 };
 
 /// For a program of this reach that needs this many buffers. The grid is resident if it fits and neither a
 /// depth nor a number of rows is asked for. A depth that leaves a tile no cells of its own is lowered.
+/// Tiles spill where shared memory would hold little but halo. Throws if the reach is wider than any tile.
 [[nodiscard]] Tiling choose_tiling(const SweeperSetup& setup, int reach, int buffers,
                                    const DeviceLimits& device, const TileShape& request);
 

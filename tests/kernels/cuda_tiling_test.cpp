@@ -14,9 +14,8 @@ constexpr DeviceLimits small_gpu{20, 64 * 1024};
 void expect_sound_tiling(const SweeperSetup& setup, int buffers, const DeviceLimits& device) {
   const Tiling tiling = choose_tiling(setup, setup.reach, buffers, device, {});
   const int lane = tiling.shape.cells_per_lane;
-  EXPECT_EQ(tiling.shared_bytes,
-            buffers * tiling.shape.rows * warp_size * lane * cell_bytes(setup.precision));
-  EXPECT_LE(tiling.shared_bytes, device.shared_bytes);
+  EXPECT_EQ(tiling.tile_bytes, buffers * tiling.shape.rows * warp_size * lane * cell_bytes(setup.precision));
+  EXPECT_TRUE(tiling.shape.spilled || tiling.tile_bytes <= device.shared_bytes);
   for (const int levels : {1, std::min(tiling.depth, 1000)}) {
     const Pass pass = lay_out_pass(setup.grid, tiling, setup.reach, levels);
     for (const auto& [axis, size] : {std::pair{pass.x, warp_size * lane}, {pass.y, pass.tile_rows}}) {
@@ -34,12 +33,13 @@ void expect_sound_tiling(const SweeperSetup& setup, int buffers, const DeviceLim
 TEST(CudaTiling, TilesCoverTheGridAndFitTheDevice) {
   for (const auto& [nx, ny] :
        {std::pair{1, 1}, {29, 29}, {120, 300}, {3, 1000000}, {1000000, 2}, {8192, 8191}}) {
-    for (const int reach : {0, 1, 4, 8, 12}) {
+    for (const int reach : {0, 1, 4, 8, 12, 40, 120}) {
       for (const int depth : {0, 1, 100}) {
         SCOPED_TRACE(testing::Message() << nx << " by " << ny << ", reach " << reach << ", depth " << depth);
         expect_sound_tiling({trial_grid(nx, ny), Precision::f32, reach, depth}, 2, h100);
         expect_sound_tiling({trial_grid(nx, ny), Precision::f64, reach, depth}, 20, h100);
         expect_sound_tiling({trial_grid(nx, ny), Precision::f64, reach, depth}, 6, small_gpu);
+        expect_sound_tiling({trial_grid(nx, ny), Precision::f64, reach, depth}, 500, h100);
       }
     }
   }
@@ -53,15 +53,26 @@ TEST(CudaTiling, LargeHeatProblemsAreBlockedInTimeWithTwoTilesPerMultiprocessor)
             choose_tiling({trial_grid(8192, 8192), precision, reach}, reach, buffers, h100, {});
         EXPECT_EQ(tiling.depth, 8 / reach);
         EXPECT_EQ(tiling.shape.cells_per_lane * cell_bytes(precision), 16);
-        EXPECT_LE(2 * (tiling.shared_bytes + 1024), 228 * 1024);
+        EXPECT_LE(2 * (tiling.tile_bytes + 1024), 228 * 1024);
       }
     }
   }
 }
 
-TEST(CudaTiling, ProgramTooLargeForSharedMemoryIsRefused) {
+TEST(CudaTiling, TilesSpillOnlyWhereSharedMemoryWouldHoldLittleButHalo) {
+  const auto spills = [](int reach, int buffers) {
+    return choose_tiling({trial_grid(2048, 2048), Precision::f64, reach}, reach, buffers, h100, {})
+        .shape.spilled;
+  };
+  EXPECT_FALSE(spills(4, 24));
+  EXPECT_FALSE(spills(8, 12));
+  EXPECT_TRUE(spills(4, 100));  // Nine rows would fit, for one row of results.
+  EXPECT_TRUE(spills(12, 200));
+}
+
+TEST(CudaTiling, ReachWiderThanAnyTileIsRefused) {
   const auto choose = [] {
-    return choose_tiling({trial_grid(99, 99), Precision::f64, 12}, 12, 40, small_gpu, {});
+    return choose_tiling({trial_grid(99, 99), Precision::f64, 121}, 121, 2, h100, {});
   };
   EXPECT_THAT(choose, testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("--device cpu")));
 }

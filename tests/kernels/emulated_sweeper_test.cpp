@@ -46,6 +46,14 @@ TEST(EmulatedSweeper, TileShapeDoesNotChangeTheBits) {
   }
 }
 
+TEST(EmulatedSweeper, SpilledTilesTakeTurnsOnTheBlocksAndGiveTheSameBits) {
+  const Program program = samples::heat(samples::five_point());
+  SweepTrial trial(trial_grid(33, 71, true), Precision::f64, 1);  // 142 tiles on 132 multiprocessors
+  trial.add_levels(2, program, {0.2});
+  const auto make = [](const SweeperSetup& setup) { return cuda::make_sweeper(setup, {1, 3, 2, true}); };
+  expect_identical(trial.run(make), trial.run(make_emulated));
+}
+
 TEST(EmulatedSweeper, FarWallsFallAnywhereInATile) {
   const Program program = samples::heat(samples::smoothing(3));
   const auto make = [](const SweeperSetup& setup) { return cuda::make_sweeper(setup, {1, 15, 1}); };

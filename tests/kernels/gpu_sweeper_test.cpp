@@ -12,7 +12,8 @@ Backend backend(std::string name, cuda::TileShape shape, int nx, int ny) {
 
 INSTANTIATE_TEST_SUITE_P(Gpu, SweeperConformance,
                          testing::Values(backend("ChosenTiles", {}, 523, 261),
-                                         backend("TallestTiles", {.rows = 1000, .warps = 5}, 259, 501)),
+                                         backend("TallestTiles", {.rows = 1000, .warps = 5}, 259, 501),
+                                         backend("SpilledTiles", {.spilled = true}, 1031, 501)),
                          testing::PrintToStringParamName());
 
 }  // namespace

@@ -15,11 +15,12 @@ using testing::HasSubstr;
 
 constexpr DeviceLimits h100{132, 227 * 1024};
 
-std::string assembler_report(const Program& program, Precision precision, int cells) {
+std::string assembler_report(const Program& program, Precision precision, int cells,
+                             std::span<const Ghosts> walls = {}) {
   const BufferPlan plan = plan_buffers(program);
   const SweeperSetup setup{trial_grid(cells, cells), precision, plan.reach};
   const Tiling tiling = choose_tiling(setup, plan.reach, plan.buffer_count(), h100, {});
-  const Compiled compiled = compile(sweep_source(program, plan, precision, tiling.shape), 90);
+  const Compiled compiled = compile(sweep_source(program, plan, precision, tiling.shape, walls), 90);
   EXPECT_THAT(compiled.code, testing::StartsWith("\177ELF"));
   EXPECT_THAT(compiled.log, testing::Not(HasSubstr("warning")));
   return compiled.log;
@@ -47,6 +48,28 @@ TEST(Nvrtc, OtherKindsOfProgramCompileWithoutSpills) {
     EXPECT_THAT(assembler_report(program, Precision::f32, 8192), HasSubstr(" 0 bytes spill stores"));
     EXPECT_THAT(assembler_report(program, Precision::f64, 17), HasSubstr(" 0 bytes spill stores"));
   }
+}
+
+TEST(Nvrtc, MasksNoiseAndResponsesCompileWithoutSpills) {
+  const Program response = samples::response(4);
+  std::array<Ghosts, 1> walls;
+  walls[0].walls.fill({.response = &response});
+  for (const Program& program : {samples::masked_fluxes(), samples::noisy()}) {
+    EXPECT_THAT(assembler_report(program, Precision::f64, 2048, walls), HasSubstr(" 0 bytes spill stores"));
+  }
+}
+
+// Its planes take more than the 4 KB to which kernel parameters were once limited.
+TEST(Nvrtc, ThreeHundredSlotsCompile) {
+  Program program = samples::heat(samples::smoothing(4));
+  program.outputs.resize(300, program.outputs[0]);
+  EXPECT_THAT(assembler_report(program, Precision::f64, 2048), HasSubstr("entry function 'sweep'"));
+}
+
+TEST(Nvrtc, ANewerGpuGetsPtxAndAnOlderOneIsRefused) {
+  EXPECT_THAT(compile("extern \"C\" __global__ void sweep() {}", 990).code, HasSubstr(".entry sweep"));
+  EXPECT_THAT(compiler_problem(35), testing::Optional(HasSubstr("sm_35")));
+  EXPECT_EQ(compiler_problem(90), std::nullopt);
 }
 
 TEST(Nvrtc, EveryPointwiseOperationCompiles) {

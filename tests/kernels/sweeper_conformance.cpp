@@ -161,6 +161,109 @@ TEST_P(SweeperConformance, ArbitrarilyWiredPrograms) {
   }
 }
 
+/// From one cell to a little more than the reach, in every mix of walls and periodic axes.
+std::vector<Grid> small_grids() {
+  std::vector<Grid> grids;
+  for (const auto& [nx, ny] : {std::pair{1, 1}, {2, 3}, {1, 6}, {7, 1}, {9, 5}}) {
+    for (const auto& [periodic_x, periodic_y] : periodicities) {
+      grids.push_back(trial_grid(nx, ny, periodic_x, periodic_y));
+    }
+  }
+  return grids;
+}
+
+TEST_P(SweeperConformance, MaskedFluxesFromShiftsAndGivenPlanes) {
+  const Program program = samples::masked_fluxes();
+  std::vector grids = small_grids();
+  grids.insert(grids.end(), {large_grid(true, false), large_grid(false, true)});
+  for (const Grid& grid : grids) {
+    SweepTrial trial(grid, Precision::f64, reach(program), 2);
+    for (int plane = 0; plane < 3; ++plane) trial.given.push_back(trial.draw(grid.cell_count()));
+    trial.add_levels(4, program, {0.1, 0.5});
+    check(trial);
+  }
+}
+
+TEST_P(SweeperConformance, RandomAndGivenValuesMirrorAtWalls) {
+  const Program program = samples::noisy();
+  std::vector grids = small_grids();
+  grids.insert(grids.end(), {large_grid(), large_grid(true, true)});
+  for (const Grid& grid : grids) {
+    SweepTrial trial(grid, Precision::f32, reach(program));
+    for (int plane = 0; plane < 2; ++plane) trial.given.push_back(trial.draw(grid.cell_count()));
+    trial.add_levels(3, program, {0.2, 0.7});
+    check(trial, 2);
+  }
+}
+
+TEST_P(SweeperConformance, RandomFractionsAreExactInEitherPrecision) {
+  const Program program{.code = {RandomFraction{2}}, .outputs = {0}};
+  for (const Precision precision : precisions) {
+    SweepTrial trial(trial_grid(37, 5), precision, 0);
+    trial.add_levels(2, program, {});
+    trial.expect_matches_reference(trial.run(GetParam().make), 0);
+  }
+}
+
+TEST_P(SweeperConformance, WallsRespondAtEveryLevel) {
+  const Program program = samples::heat(samples::smoothing(4));
+  const Program brief = samples::response(1);
+  const Program lengthy = samples::response(38);
+  std::vector grids = small_grids();
+  grids.push_back(large_grid());
+  for (const Grid& grid : grids) {
+    SweepTrial trial(grid, Precision::f64, 4);
+    trial.responses = {{&brief, &brief, &lengthy, &brief}};
+    for (const int levels : {1, 2}) {
+      trial.draw_walls();
+      trial.add_levels(levels, program, {0.3});
+    }
+    check(trial, 2);
+  }
+}
+
+TEST_P(SweeperConformance, SomeWallsRespondUnderNestedStencils) {
+  const Program program = samples::nested_pair();
+  const Program response = samples::response(2);
+  for (const Grid& grid :
+       {trial_grid(1, 2), trial_grid(3, 6), large_grid(true, false), large_grid(false, true)}) {
+    SweepTrial trial(grid, Precision::f32, reach(program), 2);
+    trial.responses = {{nullptr, &response, &response, nullptr}, {&response, nullptr, nullptr, &response}};
+    trial.draw_walls(2);
+    trial.add_levels(3, program, {0.3, 0.7});
+    check(trial, 2);
+  }
+}
+
+// A response of -2 u on an even wall turns the first ghost into -u, which is a wall held at zero.
+TEST_P(SweeperConformance, ResponseOfAnInfiniteBiotNumberHoldsTheWall) {
+  const Program program = samples::heat(samples::five_point());
+  const Program response{.code = {Input{0}, Uniform{0}, Pointwise{Op::multiply, 0, 1}}, .outputs = {2}};
+  constexpr int cells = 8;
+  Ghosts ghosts{.width = 1};
+  ghosts.walls.fill({1, std::vector<double>(cells + 2), &response, {-2}});
+  SweepTrial trial(trial_grid(cells, cells), Precision::f64, 1);
+  trial.walls = std::make_shared<const std::vector<Ghosts>>(1, ghosts);
+  const auto wave = [](int index) { return std::sin(std::numbers::pi * (index + 0.5) / cells); };
+  for (int i = 0; i < cells * cells; ++i) trial.initial[0][i] = wave(i % cells) * wave(i / cells);
+  trial.add_levels(5, program, {0.2});
+  const double decay = std::pow(1 + 0.2 * 4 * (std::cos(std::numbers::pi / cells) - 1), 5);
+  const std::vector<double> result = trial.run(GetParam().make).slots.at(0);
+  for (int i = 0; i < cells * cells; ++i) EXPECT_NEAR(result[i], decay * trial.initial[0][i], 1e-14);
+}
+
+// More planes than a GPU's shared memory holds.
+TEST_P(SweeperConformance, AHundredSlots) {
+  Program program = samples::heat(samples::smoothing(4));
+  for (int slot = 1; slot < 100; ++slot) {
+    program.outputs.emplace_back(
+        add(program, Combine{.base = add(program, Input{slot - 1}), .terms = {{1, 0}}}));
+  }
+  SweepTrial trial(trial_grid(67, 5), Precision::f64, 4, 100);
+  trial.add_levels(2, program, {0.3});
+  trial.expect_matches_reference(trial.run(GetParam().make));
+}
+
 TEST_P(SweeperConformance, HandedOnPlaneIsNotCopied) {
   Program program;
   program.outputs = {add(program, Input{2}), std::nullopt, add(program, Input{0}), add(program, Uniform{0})};

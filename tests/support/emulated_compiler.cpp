@@ -24,7 +24,7 @@ struct ScratchFolder {
 
 }  // namespace
 
-std::optional<std::string> compiler_problem() { return std::nullopt; }
+std::optional<std::string> compiler_problem(int /*architecture*/) { return std::nullopt; }
 
 Compiled compile(const std::string& source, int /*architecture*/) {
   static const ScratchFolder folder;
@@ -32,7 +32,10 @@ Compiled compile(const std::string& source, int /*architecture*/) {
   const std::string stem = folder.path / std::to_string(++count);
   std::ofstream(stem + ".cpp") << "#include \"tests/support/cuda_emulation.hpp\"\n"
                                << source << R"(
-extern "C" void sweep_thread(void* pass) { equipde::cuda::sweep(*static_cast<equipde::cuda::Pass*>(pass)); }
+extern "C" void sweep_thread(void** arguments) {
+  using namespace equipde::cuda;
+  sweep(*static_cast<Pass*>(arguments[0]), *static_cast<Step::Planes*>(arguments[1]));
+}
 )";
   const std::string command = EQUIPDE_EMULATED_COMPILER " '" + stem + ".cpp' -o '" + stem + ".so'";
   // NOLINTNEXTLINE(bugprone-command-processor): the build wrote the command.

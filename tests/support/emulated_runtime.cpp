@@ -10,6 +10,7 @@ namespace {
 
 constexpr std::size_t default_shared_bytes = 48 * 1024;
 constexpr int max_shared_bytes = 227 * 1024;
+constexpr std::size_t memory_bytes = 80'000'000'000;
 constexpr std::size_t allocation_alignment = 256;
 
 std::map<const char*, std::size_t> allocations;
@@ -88,6 +89,17 @@ cudaError_t cudaFree(void* pointer) {
   return cudaSuccess;
 }
 
+cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
+  *free = *total = memory_bytes;
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemset(void* to, int byte, std::size_t bytes) {
+  if (!on_device(to, bytes)) return cudaErrorInvalidValue;
+  std::memset(to, byte, bytes);
+  return cudaSuccess;
+}
+
 cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind) {
   if (bytes == 0) return cudaSuccess;
   const bool upload = kind == cudaMemcpyHostToDevice;
@@ -115,7 +127,7 @@ cudaError_t cudaFuncSetAttribute(const void* kernel, cudaFuncAttribute /*attribu
 
 cudaError_t cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void** arguments,
                              std::size_t shared_bytes, cudaStream_t /*stream*/) {
-  const auto thread = reinterpret_cast<void (*)(void*)>(kernel);
-  return equipde::emulation::launch(kernel, grid, block, shared_bytes, [&] { thread(arguments[0]); });
+  const auto thread = reinterpret_cast<void (*)(void**)>(kernel);
+  return equipde::emulation::launch(kernel, grid, block, shared_bytes, [&] { thread(arguments); });
 }
 // NOLINTEND(readability-identifier-naming)

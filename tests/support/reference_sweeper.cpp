@@ -4,6 +4,8 @@
 #include <limits>
 #include <vector>
 
+#include "kernels/random.hpp"
+
 namespace equipde {
 namespace {
 
@@ -83,8 +85,10 @@ class ReferenceSweeper final : public Sweeper {
         continue;
       }
       Extended result(grid_, setup_.reach);
-      for_each_cell(setup_.reach,
-                    [&](int x, int y) { result.at(x, y) = evaluate(instruction, level, values, x, y); });
+      for_each_cell(setup_.reach, [&](int x, int y) {
+        const auto near = [&](ValueId value, int dx, int dy) { return values[value].get(x + dx, y + dy); };
+        result.at(x, y) = evaluate(instruction, level, near, x, y);
+      });
       values.push_back(std::move(result));
     }
 
@@ -124,7 +128,48 @@ class ReferenceSweeper final : public Sweeper {
     for (int layer = 0; layer < width; ++layer) {
       for (const Side side : {Side::bottom, Side::top}) fill_layer(field, ghosts, side, layer, width);
     }
+    const Extended along_x = responses(field, ghosts, Side::left, Side::right, width);
+    const Extended along_y = responses(field, ghosts, Side::bottom, Side::top, width);
+    for_each_cell(width, [&](int x, int y) {
+      field.at(x, y) += along_x.get(x, grid_.y.fold(y)) + along_y.get(grid_.x.fold(x), y);
+    });
     return field;
+  }
+
+  /// What the responses of two opposite walls add: the ghosts of a zero field, with them as the offsets.
+  [[nodiscard]] Extended responses(const Extended& field, Ghosts ghosts, Side low, Side high,
+                                   int width) const {
+    const GridAxis& tangent = grid_.along(tangent_of(low));
+    for (const Side side : {low, high}) {
+      WallGhosts& wall = ghosts.walls[index_of(side)];
+      std::ranges::fill(wall.offsets, 0);
+      if (wall.response == nullptr) continue;
+      const int edge = is_low(side) ? 0 : grid_.along(normal_of(side)).cells - 1;
+      for (int position = 0; position < tangent.cells; ++position) {
+        const double response = normal_of(side) == Axis::x ? respond(wall, field, edge, position)
+                                                           : respond(wall, field, position, edge);
+        for (int layer = 0; layer < width; ++layer) {
+          wall.offsets.at(ghosts.index(tangent, layer, position)) = (2 * layer + 1) * response;
+        }
+      }
+    }
+    Extended sum(grid_, setup_.reach);
+    for_each_cell(0, [&](int x, int y) { sum.at(x, y) = 0; });
+    for (int layer = 0; layer < width; ++layer) {
+      for (const Side side : {low, high}) fill_layer(sum, ghosts, side, layer, 0);
+    }
+    return sum;
+  }
+
+  [[nodiscard]] double respond(const WallGhosts& wall, const Extended& field, int x, int y) const {
+    const Level level{wall.response, wall.response_scalars};
+    std::vector<double> values;
+    const auto earlier = [&](ValueId value, int /*dx*/, int /*dy*/) { return values[value]; };
+    for (const Instruction& instruction : wall.response->code) {
+      const bool is_input = std::holds_alternative<Input>(instruction);
+      values.push_back(is_input ? field.get(x, y) : evaluate(instruction, level, earlier, x, y));
+    }
+    return values[*wall.response->outputs.at(0)];
   }
 
   /// `overhang` is how far the layer continues past the wall's ends.
@@ -144,32 +189,43 @@ class ReferenceSweeper final : public Sweeper {
     }
   }
 
-  [[nodiscard]] double evaluate(const Instruction& instruction, const Level& level,
-                                const std::vector<Extended>& values, int x, int y) const {
+  /// `near(value, dx, dy)` gives an earlier value at (x + dx, y + dy).
+  template <class Near>
+  [[nodiscard]] double evaluate(const Instruction& instruction, const Level& level, const Near& near, int x,
+                                int y) const {
     const auto scalar = [&](ScalarId id) { return rounded(level.scalars[id]); };
     if (const auto* uniform = std::get_if<Uniform>(&instruction)) return scalar(uniform->scalar);
     if (const auto* coordinate = std::get_if<Coordinate>(&instruction)) {
       return rounded(grid_.centre(coordinate->axis, coordinate->axis == Axis::x ? x : y));
     }
+    if (const auto* kept = std::get_if<Given>(&instruction)) {
+      return cell(given().at(kept->plane), grid_.x.fold(x), grid_.y.fold(y));
+    }
+    if (const auto* random = std::get_if<RandomFraction>(&instruction)) {
+      return random_fraction<double>(level.random_key, random->stream,
+                                     grid_.y.fold(y) * grid_.x.cells + grid_.x.fold(x));
+    }
+    if (const auto* shift = std::get_if<Shift>(&instruction))
+      return near(shift->source, shift->dx, shift->dy);
     if (const auto* op = std::get_if<Pointwise>(&instruction)) {
-      return apply(op->op, values[op->a].get(x, y), values[op->b].get(x, y));
+      return apply(op->op, near(op->a, 0, 0), near(op->b, 0, 0));
     }
 
     const auto& combine = std::get<Combine>(instruction);
-    const double base = combine.base ? values[*combine.base].get(x, y) : 0;
+    const double base = combine.base ? near(*combine.base, 0, 0) : 0;
     double sum = 0;
     if (const auto& derivative = combine.derivative) {
       const Stencil& stencil = level.program->stencils[derivative->stencil];
       for (int dy = -stencil.radius(); dy <= stencil.radius(); ++dy) {
         for (int dx = -stencil.radius(); dx <= stencil.radius(); ++dx) {
           const double weight = stencil.weight(dx, dy);
-          if (weight != 0) sum += weight * values[derivative->source].get(x + dx, y + dy);
+          if (weight != 0) sum += weight * near(derivative->source, dx, dy);
         }
       }
       sum *= scalar(derivative->weight);
     }
     for (const auto& term : combine.terms) {
-      sum += scalar(term.weight) * (values[term.value].get(x, y) - (term.from_base ? base : 0));
+      sum += scalar(term.weight) * (near(term.value, 0, 0) - (term.from_base ? base : 0));
     }
     return base + sum;
   }

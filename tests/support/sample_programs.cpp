@@ -137,6 +137,60 @@ Program tangled(unsigned seed) {
   return program;
 }
 
+Program masked_fluxes() {
+  Program program;
+  const auto both = [&](Op op, ValueId a, ValueId b) { return add(program, Pointwise{op, a, b}); };
+  const ValueId u = add(program, Input{0});
+  const ValueId v = add(program, Input{1});
+  const ValueId level_set = add(program, Given{0});
+  const ValueId inside = both(Op::less, both(Op::negate, level_set, level_set), add(program, Uniform{1}));
+  const ValueId material = add(program, Given{2});
+  const ValueId k = both(Op::exp, material, material);
+  ValueId next = add(program, Combine{.base = u, .terms = {{v, 0}}});
+  for (int dy = -1; dy <= 1; ++dy) {
+    for (int dx = -1; dx <= 1; ++dx) {
+      const auto beside = [&](ValueId value) { return add(program, Shift{value, dx, dy}); };
+      const ValueId other = beside(k);
+      const ValueId face = both(Op::divide, both(Op::multiply, k, other), both(Op::add, k, other));
+      const ValueId open = both(Op::multiply, inside, beside(inside));
+      const ValueId flux =
+          both(Op::multiply, both(Op::multiply, face, open), both(Op::subtract, beside(u), u));
+      next = add(program, Combine{.base = next, .terms = {{flux, 0}}});
+    }
+  }
+  program.outputs = {next, add(program, Combine{.base = v, .terms = {{u, 0, true}}})};
+  program.watched = {next, material};
+  return program;
+}
+
+Program noisy() {
+  Program program;
+  const ValueId u = add(program, Input{0});
+  const ValueId kick = add(program, RandomFraction{0});
+  const ValueId conserved = add_derivative(program, smoothing(2), add(program, RandomFraction{3}), 1, u);
+  const ValueId graded = add_derivative(program, smoothing(3), add(program, Given{1}), 1, conserved);
+  const ValueId far = add(program, Shift{add(program, Shift{u, 1, -1}), 1, 0});
+  const ValueId beside = add(program, Shift{add(program, Given{0}), -1, 1});
+  program.outputs = {add(program, Combine{.base = graded, .terms = {{kick, 0}, {far, 0}, {beside, 0}}}), kick,
+                     add(program, Given{1})};
+  return program;
+}
+
+Program response(int rounds) {
+  Program program{
+      .code = {Input{0}, Coordinate{Axis::x}, Coordinate{Axis::y}, Uniform{0}, Uniform{1}, Uniform{2}}};
+  const auto both = [&](Op op, ValueId a, ValueId b) { return add(program, Pointwise{op, a, b}); };
+  const ValueId place = both(Op::add, both(Op::multiply, 1, 3), both(Op::multiply, 2, 4));
+  const ValueId scale = both(Op::multiply, both(Op::multiply, 5, 5), both(Op::multiply, 3, 4));
+  ValueId value = place;
+  for (int round = 0; round < rounds; ++round) {
+    const ValueId angle = both(Op::add, both(Op::subtract, 0, both(Op::multiply, value, 5)), place);
+    value = both(Op::multiply, scale, both(Op::sin, angle, angle));
+  }
+  program.outputs = {value};
+  return program;
+}
+
 Chebyshev chebyshev(const Stencil& stencil) {
   // Values 0 to 3 are the slots.
   const Program inputs{.code = {Input{0}, Input{1}, Input{2}, Input{3}}};

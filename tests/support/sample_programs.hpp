@@ -39,6 +39,19 @@ ValueId add_derivative(Program& program, const Stencil& stencil, ValueId source,
 /// It takes two scalars, and amplifies little if they are small.
 [[nodiscard]] Program tangled(unsigned seed);
 
+/// Harmonic-mean fluxes of unknown 0 across faces and corners, with a conductivity made from given plane 2,
+/// masked by the sign of given plane 0. Unknown 1 feeds no stencil. It takes two scalars.
+[[nodiscard]] Program masked_fluxes();
+
+/// Stencils and shifts of random fractions, of given planes 0 and 1, and of a shift. It takes two scalars.
+[[nodiscard]] Program noisy();
+
+inline constexpr int response_scalars = 3;
+
+/// A wall's response, below 1 in size, that depends on the cell, its coordinates and all three scalars. It
+/// has 5 instructions per round.
+[[nodiscard]] Program response(int rounds);
+
 /// A Runge-Kutta-Chebyshev step on slots (Y_j, Y_j-1, Y_0, F_0). Each program takes four scalars.
 struct Chebyshev {
   Program start;  ///< From (Y_0, none, none, F_0).

@@ -6,7 +6,9 @@
 #include <cmath>
 #include <limits>
 
+#include "kernels/random.hpp"
 #include "tests/support/reference_sweeper.hpp"
+#include "tests/support/sample_programs.hpp"
 
 namespace equipde {
 namespace {
@@ -82,24 +84,35 @@ std::vector<double> SweepTrial::draw(std::size_t count) {
 
 void SweepTrial::draw_walls(int unknowns) {
   std::vector<Ghosts> drawn(unknowns, Ghosts{.width = setup.reach});
-  for (Ghosts& ghosts : drawn) {
+  for (int unknown = 0; unknown < unknowns; ++unknown) {
+    Ghosts& ghosts = drawn[unknown];
     for (const Side side : all_sides) {
       if (setup.grid.along(normal_of(side)).periodic) continue;
       const std::size_t positions = setup.grid.along(tangent_of(side)).cells + 2 * ghosts.width;
-      ghosts.walls[index_of(side)] = {random_() % 2 == 0 ? 1.0 : -1.0, draw(ghosts.width * positions)};
+      WallGhosts& wall = ghosts.walls[index_of(side)];
+      wall = {random_() % 2 == 0 ? 1.0 : -1.0, draw(ghosts.width * positions)};
+      if (unknown < std::ssize(responses)) wall.response = responses[unknown][index_of(side)];
+      if (wall.response != nullptr) wall.response_scalars = draw(samples::response_scalars);
     }
   }
   walls = std::make_shared<const std::vector<Ghosts>>(std::move(drawn));
 }
 
 void SweepTrial::add_levels(int count, const Program& program, std::vector<double> scalars) {
-  levels.insert(levels.end(), count, Level{&program, scalars_.emplace_back(std::move(scalars)), walls});
+  scalars_.push_back(std::move(scalars));
+  for (int i = 0; i < count; ++i)
+    levels.push_back({&program, scalars_.back(), walls, scrambled(levels.size())});
 }
 
 Outcome SweepTrial::run(const SweeperFactory& make, int depth) const {
   SweeperSetup deep = setup;
   deep.depth = depth;
   const auto sweeper = make(deep);
+  for (const std::vector<double>& values : given) {
+    const Plane plane = sweeper->make_plane();
+    sweeper->write_rows(plane, 0, values);
+    sweeper->keep(plane);
+  }
   Slots slots(initial.size());
   for (std::size_t slot = 0; slot < slots.size(); ++slot) {
     if (initial[slot].empty()) continue;

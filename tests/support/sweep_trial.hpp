@@ -31,9 +31,15 @@ class SweepTrial {
   /// Slots start with random values in [-1, 1].
   SweepTrial(const Grid& grid, Precision precision, int reach, int slot_count = 1);
 
-  /// Random signs, and random offsets in [-1, 1], for the levels added from now on.
+  /// Random signs, and random offsets in [-1, 1], for the levels added from now on. Walls that
+  /// `responses` names also get random scalars.
   void draw_walls(int unknowns = 1);
+
+  /// Each level gets a random key of its own.
   void add_levels(int count, const Program& program, std::vector<double> scalars);
+
+  /// Random values in [-1, 1].
+  [[nodiscard]] std::vector<double> draw(std::size_t count);
 
   /// Also expects the planes that it started from to be unchanged.
   [[nodiscard]] Outcome run(const SweeperFactory& make, int depth = 0) const;
@@ -43,12 +49,12 @@ class SweepTrial {
 
   SweeperSetup setup;
   SlotValues initial;
+  SlotValues given;
+  std::vector<PerSide<const Program*>> responses;  ///< For the first few unknowns.
   std::shared_ptr<const std::vector<Ghosts>> walls;
   std::vector<Level> levels;
 
  private:
-  std::vector<double> draw(std::size_t count);
-
   std::mt19937 random_{1};  // NOLINT(bugprone-random-generator-seed): trials must repeat.
   std::deque<std::vector<double>> scalars_;
 };

@@ -37,10 +37,12 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream);
 /// The memory starts as NaN. Copies check that the device side, and only that, came from here.
 cudaError_t cudaMalloc(void** pointer, std::size_t bytes);
 cudaError_t cudaFree(void* pointer);
+cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total);
+cudaError_t cudaMemset(void* to, int byte, std::size_t bytes);
 cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind);
 
-/// `code` is the path of a shared library. Each kernel in it takes one struct, and has a companion
-/// `void <name>_thread(void* argument)` that calls it.
+/// `code` is the path of a shared library. Each kernel in it has a companion
+/// `void <name>_thread(void** arguments)` that calls it.
 cudaError_t cudaLibraryLoadData(cudaLibrary_t* library, const void* code, void*, void*, unsigned, void*,
                                 void*, unsigned);
 cudaError_t cudaLibraryGetKernel(cudaKernel_t* kernel, cudaLibrary_t library, const char* name);

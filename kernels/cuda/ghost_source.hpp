@@ -1,0 +1,16 @@
+// The part of a sweep kernel's text that fills ghost cells, with the walls' responses compiled in.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "kernels/cuda/buffer_plan.hpp"
+#include "kernels/ghosts.hpp"
+
+namespace equipde::cuda {
+
+/// The members `reads_ghosts` and `fill_ghosts` of the kernel's `Step`. Of `walls`, one per unknown, only the
+/// response programs matter.
+[[nodiscard]] std::string ghost_source(const BufferPlan& plan, std::span<const Ghosts> walls);
+
+}  // namespace equipde::cuda
