@@ -84,6 +84,19 @@ class Window {
   C rows_[2 * radius + 1];
 };
 
+/// The same rows, read again whenever they are used: for loops with more windows than registers.
+template <class C, int radius>
+class WindowInMemory {
+ public:
+  __device__ __forceinline__ WindowInMemory(const C* column, int /*first_row*/) : column_(column) {}
+  __device__ __forceinline__ void move_to(int row) { row_ = row; }
+  __device__ __forceinline__ C at(int dy) const { return column_[(row_ + dy) * warp_size]; }
+
+ private:
+  const C* column_;
+  int row_ = 0;
+};
+
 /// A row's values from `nearest` to `farthest` columns to either side. They are meaningless past the tile's
 /// edge, which only spoils the halo.
 template <class C, int nearest, int farthest>

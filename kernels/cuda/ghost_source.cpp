@@ -10,6 +10,18 @@ namespace {
 
 using fmt::format;
 
+constexpr const char* members_template = R"(  static constexpr int ghosts_end = {};
+  static constexpr unsigned responding_sides = {:#b};
+
+  static __device__ __forceinline__ bool has_ghosts(int slot) {{ return {}; }}
+
+  static __device__ __forceinline__ Real response(int slot_and_side, const WallCell<Real>& wall) {{
+    switch (slot_and_side) {{
+{}      default: return 0;
+    }}
+  }}
+)";
+
 std::string formula(const Instruction& instruction) {
   if (std::holds_alternative<Input>(instruction)) return "wall.value";
   if (const auto* uniform = std::get_if<Uniform>(&instruction))
@@ -32,40 +44,28 @@ std::string response_body(const Program& response) {
   return text + format("        return v{};\n", response.outputs.at(0).value());
 }
 
-/// Sides whose responses differ only in their scalars share their code.
-std::string fill_statement(int unknown, std::span<const WallGhosts> walls) {
-  std::map<std::string, unsigned> sides_by_body;
-  unsigned responding = 0;
-  for (std::size_t side = 0; side < walls.size(); ++side) {
-    if (walls[side].response == nullptr) continue;
-    sides_by_body[response_body(*walls[side].response)] |= 1U << side;
-    responding |= 1U << side;
-  }
-  std::string text = format(
-      "    tile.fill_ghosts<{0:#b}>(buffers[{1}], {1}, ghosts, [](int side, const WallCell<Real>& wall) {{\n",
-      responding, unknown);
-  for (const auto& [body, sides] : sides_by_body) {
-    text += format("      if (({:#b} >> side & 1) != 0) {{\n{}      }}\n", sides, body);
-  }
-  return text + "      return Real(0);\n    });\n";
-}
-
 }  // namespace
 
 std::string ghost_source(const BufferPlan& plan, std::span<const Ghosts> walls) {
-  std::string statements;
+  int ghosts_end = 0;
+  unsigned responding_sides = 0;
+  std::string has_ghosts = "false";
+  std::map<std::string, std::string>
+      cases_by_body;  // Responses that differ only in their scalars share code.
   for (int slot = 0; slot < plan.slot_count; ++slot) {
     if (plan.slot_margins[slot] <= 0) continue;
-    statements +=
-        slot < std::ssize(walls) ? fill_statement(slot, walls[slot].walls) : fill_statement(slot, {});
+    ghosts_end = slot + 1;
+    has_ghosts += format(" || slot == {}", slot);
+    for (int side = 0; side < 4 && slot < std::ssize(walls); ++side) {
+      const Program* response = walls[slot].walls[side].response;
+      if (response == nullptr) continue;
+      cases_by_body[response_body(*response)] += format(" case {}:", 4 * slot + side);
+      responding_sides |= 1U << side;
+    }
   }
-  return format(R"(  static constexpr bool reads_ghosts = {};
-
-  static __device__ __forceinline__ void fill_ghosts(const StepTile& tile, const int (&buffers)[buffer_count],
-                                                     const Real* ghosts) {{
-{}  }}
-)",
-                !statements.empty(), statements);
+  std::string cases;
+  for (const auto& [body, labels] : cases_by_body) cases += format("     {} {{\n{}      }}\n", labels, body);
+  return format(members_template, ghosts_end, responding_sides, has_ghosts, cases);
 }
 
 }  // namespace equipde::cuda

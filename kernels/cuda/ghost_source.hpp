@@ -9,8 +9,8 @@
 
 namespace equipde::cuda {
 
-/// The members `reads_ghosts` and `fill_ghosts` of the kernel's `Step`. Of `walls`, one per unknown, only the
-/// response programs matter.
+/// The members of the kernel's `Step` that say which slots have ghosts and how their walls respond. Of
+/// `walls`, one per unknown, only the response programs matter.
 [[nodiscard]] std::string ghost_source(const BufferPlan& plan, std::span<const Ghosts> walls);
 
 }  // namespace equipde::cuda

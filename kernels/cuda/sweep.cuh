@@ -20,8 +20,19 @@ __device__ __forceinline__ void for_each_row(Band band, const Visit& visit) {
   }
 }
 
+/// `buffers[index]`. Indexing at run time sends an array to local memory, which only a long one deserves.
+template <int count>
+__device__ __forceinline__ int pick(const int (&buffers)[count], int index) {
+  constexpr int most_in_registers = 16;
+  if constexpr (count > most_in_registers) return buffers[index];
+  int picked = buffers[0];
+#pragma unroll
+  for (int i = 1; i < count; ++i) picked = i == index ? buffers[i] : picked;
+  return picked;
+}
+
 /// `Step` is generated from a program by `sweep_source`. Entry s of `buffers` holds slot s; the given planes
-/// come next, and the rest are spare.
+/// come next, and the rest are spare. Loops over slots are not unrolled, which keeps compiling quick.
 template <class Step>
 __device__ __forceinline__ void run_tile(const Pass& pass, const typename Step::Planes& planes,
                                          const typename Step::StepTile& tile) {
@@ -41,9 +52,15 @@ __device__ __forceinline__ void run_tile(const Pass& pass, const typename Step::
   for (int i = 0; i < Step::buffer_count; ++i) buffers[i] = tile.buffer_start(i);
 
   for (int level = 0; level < pass.levels; ++level) {
-    if (Step::reads_ghosts && tile.has_ghosts()) {
-      Step::fill_ghosts(tile, buffers,
-                        static_cast<const Real*>(pass.ghosts) + pass.per_level[level].ghost_start);
+    if (Step::ghosts_end > 0 && tile.has_ghosts()) {
+      const Real* ghosts = static_cast<const Real*>(pass.ghosts) + pass.per_level[level].ghost_start;
+#pragma unroll 1
+      for (int slot = 0; slot < Step::ghosts_end; ++slot, ghosts += pass.ghost_layout.size()) {
+        if (!Step::has_ghosts(slot)) continue;
+        tile.template fill_ghosts<Step::responding_sides>(
+            pick(buffers, slot), ghosts,
+            [slot](int side, const WallCell<Real>& wall) { return Step::response(4 * slot + side, wall); });
+      }
       __syncthreads();
     }
     const int levels_left = pass.levels - 1 - level;
@@ -51,9 +68,10 @@ __device__ __forceinline__ void run_tile(const Pass& pass, const typename Step::
                   pass.per_level[level].random_key, levels_left, levels_left == 0 ? pass.extents : nullptr);
   }
 
-#pragma unroll
+#pragma unroll 1
   for (int slot = 0; slot < Step::slot_count; ++slot) {
-    if (void* plane = planes.at[loaded_count + slot]) tile.store(buffers[slot], static_cast<Real*>(plane));
+    if (void* plane = planes.at[loaded_count + slot])
+      tile.store(pick(buffers, slot), static_cast<Real*>(plane));
   }
 }
 

@@ -20,6 +20,8 @@ using fmt::format;
 /// Beyond this many instructions, an unrolled row loop would outgrow the instruction cache.
 constexpr int most_unrolled_values = 16;
 constexpr int most_unrolled_stencils = 1;
+/// Bytes of a thread's 255 registers that windows may take: three of nine 16-byte rows.
+constexpr int window_budget = 4 * 112;
 
 /// An expression built up as a chain of fused multiply-adds.
 class Sum {
@@ -66,11 +68,13 @@ class Phase {
     after_ += format("      if (extents != nullptr) watch{}.report(extents + {});\n", number, 2 * number);
   }
 
-  [[nodiscard]] std::string text() {
+  [[nodiscard]] std::string text(int lane_bytes) {
     int unroll = 1;
+    int window_bytes = 0;
     for (const auto& [buffer, radius] : window_radii_) {
-      before_ += format("      Window<C, {}> window{}(&tile.at(buffers[{}], 0), band.first);\n", radius,
-                        buffer, buffer);
+      window_bytes += (2 * radius + 1) * lane_bytes;
+      before_ += format("      {0}<C, {1}> window{2}(&tile.at(buffers[{2}], 0), band.first);\n",
+                        window_bytes <= window_budget ? "Window" : "WindowInMemory", radius, buffer);
       define(format("window{}.move_to(row)", buffer));
       unroll = std::max(unroll, 2 * radius + 1);
     }
@@ -208,7 +212,7 @@ class Phase {
 
 /// A stencil's source has a wider margin than its result, so phases in order of falling margin find their
 /// sources ready.
-std::string level_text(const Program& program, const BufferPlan& plan) {
+std::string level_text(const Program& program, const BufferPlan& plan, int lane_bytes) {
   std::map<int, Phase, std::greater<>> phases;
   const auto phase = [&](int margin) -> Phase& {
     return phases.try_emplace(margin, program, plan, margin).first->second;
@@ -219,7 +223,7 @@ std::string level_text(const Program& program, const BufferPlan& plan) {
 
   std::string text;
   for (int i = 0; i < plan.scalar_count; ++i) text += format("    const Real s{0} = scalars[{0}];\n", i);
-  for (auto& [margin, each] : phases) text += each.text();
+  for (auto& [margin, each] : phases) text += each.text(lane_bytes);
 
   std::vector<std::string> next;
   next.reserve(plan.next.size());
@@ -231,14 +235,12 @@ std::string level_text(const Program& program, const BufferPlan& plan) {
 
 /// Holds the compiler to 128 registers where they suffice, so that two blocks share a multiprocessor. They do
 /// for one window of up to nine 16-byte rows; anything heavier may take more, so as not to spill.
-int least_blocks(const Program& program, const BufferPlan& plan, Precision precision,
-                 const TileShape& shape) {
-  const int lane_bytes = shape.cells_per_lane * cell_bytes(precision);
+int least_blocks(const Program& program, const BufferPlan& plan, int lane_bytes, int warps) {
   const bool is_light =
       std::ssize(program.stencils) <= 1 && plan.reach <= 4 &&
       std::ranges::count_if(plan.slot_margins, [](int margin) { return margin > 0; }) <= 1 &&
       std::ssize(program.code) <= most_unrolled_values;
-  return is_light && lane_bytes <= 16 && shape.warps <= 8 ? 2 : 1;
+  return is_light && lane_bytes <= 16 && warps <= 8 ? 2 : 1;
 }
 
 constexpr const char* kernel_template = R"(#include "kernels/cuda/sweep.cuh"
@@ -278,14 +280,16 @@ extern "C" __global__ void __launch_bounds__({threads}, {blocks})
 
 std::string sweep_source(const Program& program, const BufferPlan& plan, Precision precision,
                          const TileShape& shape, std::span<const Ghosts> walls) {
+  const int lane_bytes = shape.cells_per_lane * cell_bytes(precision);
   using fmt::arg;
-  return format(
-      fmt::runtime(kernel_template), arg("real", precision == Precision::f32 ? "float" : "double"),
-      arg("cells_per_lane", shape.cells_per_lane), arg("warps", shape.warps), arg("reach", plan.reach),
-      arg("slots", plan.slot_count), arg("buffers", plan.buffer_count()), arg("scalars", plan.scalar_count),
-      arg("spilled", shape.spilled), arg("given", plan.given.size()),
-      arg("ghosts", ghost_source(plan, walls)), arg("level", level_text(program, plan)),
-      arg("blocks", least_blocks(program, plan, precision, shape)), arg("threads", shape.warps * warp_size));
+  return format(fmt::runtime(kernel_template), arg("real", precision == Precision::f32 ? "float" : "double"),
+                arg("cells_per_lane", shape.cells_per_lane), arg("warps", shape.warps),
+                arg("reach", plan.reach), arg("slots", plan.slot_count), arg("buffers", plan.buffer_count()),
+                arg("scalars", plan.scalar_count), arg("spilled", shape.spilled),
+                arg("given", plan.given.size()), arg("ghosts", ghost_source(plan, walls)),
+                arg("level", level_text(program, plan, lane_bytes)),
+                arg("blocks", least_blocks(program, plan, lane_bytes, shape.warps)),
+                arg("threads", shape.warps * warp_size));
 }
 
 }  // namespace equipde::cuda

@@ -126,12 +126,10 @@ class Tile {
 
   __device__ __forceinline__ bool has_ghosts() const { return has_ghost_columns() || has_ghost_rows(); }
 
-  /// Every ghost is found from a cell inside the grid, so their order does not matter. Bit s of
-  /// `responding` says whether side s has a response, which is then `respond(s, WallCell)`.
+  /// Every ghost is found from cells inside the grid, so their order does not matter. Bit s of `responding`
+  /// says whether side s may have a response, which is then `respond(s, WallCell)`.
   template <unsigned responding, class Respond>
-  __device__ __forceinline__ void fill_ghosts(int buffer, int unknown, const Real* level_ghosts,
-                                              const Respond& respond) const {
-    const Real* ghosts = level_ghosts + static_cast<long long>(unknown) * pass_.ghost_layout.size();
+  __device__ __forceinline__ void fill_ghosts(int buffer, const Real* ghosts, const Respond& respond) const {
     constexpr int layers = 2 * reach;
     Real* cells = reinterpret_cast<Real*>(memory_ + buffer);
     const int in_columns = has_ghost_columns() ? pass_.tile_rows * layers : 0;

@@ -11,7 +11,6 @@ namespace equipde::cuda {
 namespace {
 
 constexpr int default_warps = 8;
-constexpr int widest_lane = 8;
 constexpr int unlimited_depth = 1 << 20;
 /// Eight five-point levels or two 9x9 ones per pass: about where arithmetic takes over from memory traffic.
 constexpr int default_halo = 8;
@@ -101,15 +100,17 @@ std::optional<Tiling> spilled_tiling(const Problem& problem, int cells_per_lane)
   return tiling;
 }
 
-/// The share of a level's work that is kept, times a lane's efficiency: wider lanes shuffle less per cell,
-/// until beyond 16 bytes their accesses collide in the banks.
+/// The share of a level's work that is kept, times the share of warps that get a row, times a lane's
+/// efficiency: wider lanes shuffle less per cell, until beyond 16 bytes their accesses collide in the banks.
 double merit(const Problem& problem, const TileShape& shape) {
   const int columns =
       std::min(problem.setup.grid.x.cells, owned_columns(shape.cells_per_lane, problem.reach));
   const double kept =
       1.0 * columns / (warp_size * shape.cells_per_lane) * (shape.rows - 2 * problem.reach) / shape.rows;
+  const double busy_warps = std::min(1.0, 1.0 * (shape.rows - 2 * problem.reach) / shape.warps);
   const int bytes = problem.lane_bytes(shape.cells_per_lane);
-  return kept * (bytes > 16 ? 0.5 : bytes / (bytes + 4.0)) * (shape.spilled ? spilled_efficiency : 1);
+  return kept * busy_warps * (bytes > 16 ? 0.5 : bytes / (bytes + 4.0)) *
+         (shape.spilled ? spilled_efficiency : 1);
 }
 
 }  // namespace
@@ -122,7 +123,6 @@ Tiling choose_tiling(const SweeperSetup& setup, int reach, int buffers, const De
     if (tiling && (!best || merit(problem, tiling->shape) > merit(problem, best->shape))) best = tiling;
   };
   std::vector lane_widths{1, 2, 4};
-  if (owned_columns(lane_widths.back(), reach) <= 0) lane_widths = {widest_lane};
   if (request.cells_per_lane > 0) lane_widths = {request.cells_per_lane};
 
   for (const int cells_per_lane : lane_widths) {
@@ -154,6 +154,6 @@ Pass lay_out_pass(const Grid& grid, const Tiling& tiling, int reach, int levels)
           .levels = levels};
 }
 
-int plane_pitch(const Grid& grid) { return round_up(grid.x.cells, widest_lane); }
+int plane_pitch(const Grid& grid) { return round_up(grid.x.cells, 8); }
 
 }  // namespace equipde::cuda

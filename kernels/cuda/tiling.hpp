@@ -17,7 +17,7 @@ struct DeviceLimits {
 
 /// Results do not depend on it. In a request, zero leaves the choice open.
 struct TileShape {
-  int cells_per_lane = 0;  ///< 1, 2, 4 or 8. The tile is 32 times as wide.
+  int cells_per_lane = 0;  ///< 1, 2 or 4. The tile is 32 times as wide.
   int rows = 0;            ///< Halos included.
   int warps = 0;
   bool spilled = false;  ///< The buffers are in global memory: slower, but any number fits.

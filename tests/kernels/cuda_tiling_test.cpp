@@ -33,7 +33,7 @@ void expect_sound_tiling(const SweeperSetup& setup, int buffers, const DeviceLim
 TEST(CudaTiling, TilesCoverTheGridAndFitTheDevice) {
   for (const auto& [nx, ny] :
        {std::pair{1, 1}, {29, 29}, {120, 300}, {3, 1000000}, {1000000, 2}, {8192, 8191}}) {
-    for (const int reach : {0, 1, 4, 8, 12, 40, 120}) {
+    for (const int reach : {0, 1, 4, 8, 12, 28}) {
       for (const int depth : {0, 1, 100}) {
         SCOPED_TRACE(testing::Message() << nx << " by " << ny << ", reach " << reach << ", depth " << depth);
         expect_sound_tiling({trial_grid(nx, ny), Precision::f32, reach, depth}, 2, h100);
@@ -71,9 +71,7 @@ TEST(CudaTiling, TilesSpillOnlyWhereSharedMemoryWouldHoldLittleButHalo) {
 }
 
 TEST(CudaTiling, ReachWiderThanAnyTileIsRefused) {
-  const auto choose = [] {
-    return choose_tiling({trial_grid(99, 99), Precision::f64, 121}, 121, 2, h100, {});
-  };
+  const auto choose = [] { return choose_tiling({trial_grid(99, 99), Precision::f64, 61}, 61, 2, h100, {}); };
   EXPECT_THAT(choose, testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("--device cpu")));
 }
 

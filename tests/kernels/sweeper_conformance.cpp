@@ -254,12 +254,18 @@ TEST_P(SweeperConformance, ResponseOfAnInfiniteBiotNumberHoldsTheWall) {
 
 // More planes than a GPU's shared memory holds.
 TEST_P(SweeperConformance, AHundredSlots) {
-  Program program = samples::heat(samples::smoothing(4));
-  for (int slot = 1; slot < 100; ++slot) {
+  constexpr int unknowns = 7;  // And more stencil sources than its registers hold.
+  Program program;
+  for (int slot = 0; slot < unknowns; ++slot) {
+    const Stencil cross = samples::random_stencil(4, Parity::even, Parity::even, samples::Footprint::cross);
+    program.outputs.emplace_back(add_derivative(program, cross, add(program, Input{slot}), 0));
+  }
+  for (int slot = unknowns; slot < 100; ++slot) {
     program.outputs.emplace_back(
-        add(program, Combine{.base = add(program, Input{slot - 1}), .terms = {{1, 0}}}));
+        add(program, Combine{.base = add(program, Input{slot - 1}), .terms = {{0, 0}}}));
   }
   SweepTrial trial(trial_grid(67, 5), Precision::f64, 4, 100);
+  trial.draw_walls(unknowns);
   trial.add_levels(2, program, {0.3});
   trial.expect_matches_reference(trial.run(GetParam().make));
 }
