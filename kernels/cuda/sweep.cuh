@@ -31,6 +31,22 @@ __device__ __forceinline__ int pick(const int (&buffers)[count], int index) {
   return picked;
 }
 
+template <class Step>
+__device__ __forceinline__ void fill_ghosts(const Pass& pass, const typename Step::StepTile& tile,
+                                            const int (&buffers)[Step::buffer_count], int level) {
+  using Real = Step::Real;
+  const Real* ghosts = static_cast<const Real*>(pass.ghosts) + pass.per_level[level].ghost_start;
+#pragma unroll 1
+  for (int slot = 0; slot < Step::ghosts_end; ++slot, ghosts += pass.ghost_layout.size()) {
+    if (!Step::has_ghosts(slot)) continue;
+    const auto respond = [slot](int side, const WallCell<Real>& wall) {
+      return Step::response(4 * slot + side, wall);
+    };
+    tile.template fill_ghosts<Step::responding_sides>(pick(buffers, slot), ghosts, respond);
+  }
+  __syncthreads();
+}
+
 /// `Step` is generated from a program by `sweep_source`. Entry s of `buffers` holds slot s; the given planes
 /// come next, and the rest are spare. Loops over slots are not unrolled, which keeps compiling quick.
 template <class Step>
@@ -52,16 +68,8 @@ __device__ __forceinline__ void run_tile(const Pass& pass, const typename Step::
   for (int i = 0; i < Step::buffer_count; ++i) buffers[i] = tile.buffer_start(i);
 
   for (int level = 0; level < pass.levels; ++level) {
-    if (Step::ghosts_end > 0 && tile.has_ghosts()) {
-      const Real* ghosts = static_cast<const Real*>(pass.ghosts) + pass.per_level[level].ghost_start;
-#pragma unroll 1
-      for (int slot = 0; slot < Step::ghosts_end; ++slot, ghosts += pass.ghost_layout.size()) {
-        if (!Step::has_ghosts(slot)) continue;
-        tile.template fill_ghosts<Step::responding_sides>(
-            pick(buffers, slot), ghosts,
-            [slot](int side, const WallCell<Real>& wall) { return Step::response(4 * slot + side, wall); });
-      }
-      __syncthreads();
+    if constexpr (Step::ghosts_end > 0) {
+      if (tile.has_ghosts()) fill_ghosts<Step>(pass, tile, buffers, level);
     }
     const int levels_left = pass.levels - 1 - level;
     Step::advance(tile, buffers, static_cast<const Real*>(pass.scalars) + level * Step::scalar_count,

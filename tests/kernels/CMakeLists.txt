@@ -30,8 +30,14 @@ equipde_add_emulated_test(emulated_sweeper_tests
   LIBRARIES sweeper_conformance equipde_cuda_planning
 )
 foreach(sanitizer asan tsan)
-  string(JOIN " " command ${CMAKE_CXX_COMPILER} -std=c++20 -Og -g1 -ffp-contract=off -fPIC -shared
-    ${EQUIPDE_SANITIZE_${sanitizer}} -I'${PROJECT_SOURCE_DIR}')
+  # The tests compile about fifty kernels, and parsing <cmath> would take a third of each one's time.
+  set(compiler ${CMAKE_CXX_COMPILER} -std=c++20 -Og -g1 -ffp-contract=off -fPIC ${EQUIPDE_SANITIZE_${sanitizer}})
+  set(prelude ${CMAKE_CURRENT_BINARY_DIR}/kernel_prelude_${sanitizer}.hpp)
+  file(CONFIGURE OUTPUT ${prelude} CONTENT "#include <cmath>\n")
+  add_custom_command(OUTPUT ${prelude}.gch COMMAND ${compiler} -x c++-header ${prelude} -o ${prelude}.gch
+    DEPENDS ${prelude} VERBATIM)
+  target_sources(emulated_sweeper_tests_${sanitizer} PRIVATE ${prelude}.gch)
+  string(JOIN " " command ${compiler} -shared -include '${prelude}' -I'${PROJECT_SOURCE_DIR}')
   target_compile_definitions(emulated_sweeper_tests_${sanitizer} PRIVATE EQUIPDE_EMULATED_COMPILER="${command}")
 endforeach()
 

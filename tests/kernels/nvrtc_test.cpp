@@ -62,11 +62,11 @@ TEST(Nvrtc, MasksNoiseAndResponsesCompileWithoutSpills) {
 // Its planes take more than the 4 KB to which kernel parameters were once limited.
 TEST(Nvrtc, ThreeHundredSlotsCompile) {
   Program program = samples::heat(samples::smoothing(4));
-  program.outputs.resize(300, program.outputs[0]);
+  program.outputs.resize(300);
   EXPECT_THAT(assembler_report(program, Precision::f64, 2048), HasSubstr("entry function 'sweep'"));
 }
 
-TEST(Nvrtc, ANewerGpuGetsPtxAndAnOlderOneIsRefused) {
+TEST(Nvrtc, ANewerArchitectureGetsPtxAndAnOlderOneIsRefused) {
   EXPECT_THAT(compile("extern \"C\" __global__ void sweep() {}", 990).code, HasSubstr(".entry sweep"));
   EXPECT_THAT(compiler_problem(35), testing::Optional(HasSubstr("sm_35")));
   EXPECT_EQ(compiler_problem(90), std::nullopt);
