@@ -63,6 +63,7 @@ std::string ghost_source(const BufferPlan& plan, std::span<const Ghosts> walls) 
       responding_sides |= 1U << side;
     }
   }
+  if (ghosts_end == 0) return "  static constexpr int ghosts_end = 0;\n";
   std::string cases;
   for (const auto& [body, labels] : cases_by_body) cases += format("     {} {{\n{}      }}\n", labels, body);
   return format(members_template, ghosts_end, responding_sides, has_ghosts, cases);

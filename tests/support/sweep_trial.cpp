@@ -92,7 +92,9 @@ void SweepTrial::draw_walls(int unknowns) {
       WallGhosts& wall = ghosts.walls[index_of(side)];
       wall = {random_() % 2 == 0 ? 1.0 : -1.0, draw(ghosts.width * positions)};
       if (unknown < std::ssize(responses)) wall.response = responses[unknown][index_of(side)];
-      if (wall.response != nullptr) wall.response_scalars = draw(samples::response_scalars);
+      if (wall.response == nullptr) continue;
+      wall.sign = 1;  // A response is a gradient.
+      wall.response_scalars = draw(samples::response_scalars);
     }
   }
   walls = std::make_shared<const std::vector<Ghosts>>(std::move(drawn));

@@ -32,7 +32,7 @@ class SweepTrial {
   SweepTrial(const Grid& grid, Precision precision, int reach, int slot_count = 1);
 
   /// Random signs, and random offsets in [-1, 1], for the levels added from now on. Walls that
-  /// `responses` names also get random scalars.
+  /// `responses` names are even, and get random scalars.
   void draw_walls(int unknowns = 1);
 
   /// Each level gets a random key of its own.
