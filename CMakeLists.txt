@@ -4,6 +4,7 @@ project(equipde VERSION 0.1.0 LANGUAGES C CXX)
 option(EQUIPDE_CUDA "Build the CUDA kernels when nvcc is found" ON)
 option(EQUIPDE_MODELS "Build the networks and training, which need LibTorch" ON)
 option(EQUIPDE_TESTS "Build the tests" ON)
+option(EQUIPDE_FUZZ "Build the fuzzer, which needs clang" OFF)
 
 include(cmake/compiler.cmake)
 include(cmake/cuda.cmake)

@@ -19,17 +19,22 @@ add_library(equipde_solver STATIC
   comparison_files.cpp
   device.cpp
   direction_dependence.cpp
+  discretizer.cpp
   engine.cpp
   fixed_steps.cpp
+  flux_form.cpp
   integrator.cpp
   invariants.cpp
+  layout.cpp
   line_interpolation.cpp
   lowering.cpp
+  materials.cpp
   operator.cpp
   operator_file.cpp
   parser.cpp
   probes.cpp
   range_guard.cpp
+  readout.cpp
   sampler.cpp
   simulation.cpp
   solve.cpp
@@ -38,6 +43,7 @@ add_library(equipde_solver STATIC
   stepper.cpp
   stiffness.cpp
   system.cpp
+  system_reader.cpp
   tree.cpp
   wall_response.cpp
   walls.cpp

@@ -58,7 +58,8 @@ std::map<NodeId, Expr> partials(Expr root) {
   std::map<NodeId, Expr> pending;
   const auto add = [&](Expr node, Expr slope) {
     if (!node.depends(on_slots)) return;
-    auto& partial = node.node().kind == Node::Kind::pointwise ? pending : leaves;
+    const bool is_entered = node.node().kind == Node::Kind::pointwise && tree.description(node.id) == nullptr;
+    auto& partial = is_entered ? pending : leaves;
     Expr& sum = partial.try_emplace(node.id, tree.constant(0)).first->second;
     sum = sum + slope;
   };
@@ -84,8 +85,43 @@ Expr substituted(Expr root, const std::map<NodeId, Expr>& replacements) {
   return images[root.id];
 }
 
-bool contains(Expr root, Expr part) {
-  return std::ranges::binary_search(root.tree->below({&root.id, 1}), part.id);
+std::vector<int> slots_in(Expr root) {
+  std::vector<int> slots;
+  for (const NodeId id : root.tree->below({&root.id, 1})) {
+    if (const Node& node = (*root.tree)[id]; node.kind == Node::Kind::slot) slots.push_back(node.index);
+  }
+  std::ranges::sort(slots);
+  return slots;
+}
+
+std::vector<Expr> ingredients(Expr root) {
+  const auto is_whole = [](const Node& node) {
+    return node.kind != Node::Kind::pointwise || node.is_static();
+  };
+  std::vector<Expr> parts;
+  for (const NodeId id : root.tree->below({&root.id, 1}, is_whole)) {
+    if (const Node& node = (*root.tree)[id]; is_whole(node) && !node.is_uniform())
+      parts.push_back({root.tree, id});
+  }
+  return parts;
+}
+
+Expr time_derivative(Expr formula) {
+  Tree& tree = *formula.tree;
+  const Expr stand_in = tree.slot(0);
+  auto slope = partials(substituted(formula, {{tree.time().id, stand_in}}));
+  return slope.empty() ? tree.constant(0) : substituted(slope[stand_in.id], {{stand_in.id, tree.time()}});
+}
+
+int reach_of(Expr root, int radius) {
+  std::vector<int> reach(root.id + 1);
+  for (const NodeId id : root.tree->below({&root.id, 1})) {
+    const Node& node = (*root.tree)[id];
+    if (node.a < 0) continue;
+    const int own = node.kind == Node::Kind::shift ? 1 : radius;
+    reach[id] = std::max(reach[node.a], reach[node.b]) + (node.is_stencil() ? own : 0);
+  }
+  return reach.back();
 }
 
 std::optional<Expr> coefficient_of(Expr sum, Expr of) {

@@ -26,6 +26,38 @@ Engine::Engine(const System& system, const Operator& op, const SweeperSetup& set
       sweeper(make_sweeper(device, setup)),
       longest_queue_(system.has_moving_walls() ? longest_queue_with_moving_walls : longest_queue) {
   for (const Equation& equation : system.equations) set_initial_state(equation);
+  outline_values_.resize(system.size());
+  for (int f = 0; f < system.size(); ++f) {
+    const Layout* layout = system.equations[f].layout.get();
+    for (int owner = 0; layout != nullptr && owner < layout->owner_count(); ++owner) {
+      const auto [kind, data] = system.equations[f].condition_on(owner);
+      const std::span<const Cut> cuts = layout->cuts(owner);
+      if (kind != Wall::Kind::value || cuts.empty()) continue;
+      outlines_.push_back({f, data.value.depends(on_cell) ? cuts : cuts.first(1), PointSampler(data.value),
+                           data.value.depends(on_arguments)});
+    }
+  }
+  note_outline_values(0);
+  std::erase_if(outlines_, [](const OutlineValue& outline) { return !outline.is_moving; });
+}
+
+void Engine::note_outline_values(double at_time) {
+  for (OutlineValue& outline : outlines_) {
+    for (const Cut& cut : outline.cuts) {
+      const double value = outline.value(cut.x, cut.y, at_time);
+      if (std::isfinite(value)) outline_values_[outline.unknown].include({value, value});
+    }
+  }
+}
+
+int Engine::plane_of(int table) {
+  const auto [entry, is_new] = planes_.try_emplace(table);
+  if (is_new) {
+    Plane plane = sweeper->make_plane();
+    sweeper->write_rows(plane, 0, system.tree->table_at(table).cells.values);
+    entry->second = sweeper->keep(std::move(plane));
+  }
+  return entry->second;
 }
 
 void Engine::set_initial_state(const Equation& equation) {
@@ -53,11 +85,17 @@ void Engine::set_initial_state(const Equation& equation) {
 
 LoweredProgram& Engine::compile(std::span<const std::optional<Expr>> outputs, std::span<const Expr> watched,
                                 const Operator& with) {
-  return programs_.emplace_back(lower(*system.tree, outputs, watched, with.stencils, setup.grid.spacing));
+  LoweredProgram& lowered =
+      programs_.emplace_back(lower(*system.tree, outputs, watched, with.stencils, setup.grid.spacing));
+  for (Instruction& instruction : lowered.program.code) {
+    if (auto* given = std::get_if<Given>(&instruction)) given->plane = plane_of(given->plane);
+  }
+  return lowered;
 }
 
 void Engine::push(Slots& slots, LoweredProgram& lowered, std::initializer_list<double> arguments) {
   if (queue_.size() == longest_queue_) finish(slots);
+  note_outline_values(*arguments.begin());
   lowered.scalars.evaluate(arguments, scalars_);
   scalars_end_.push_back(scalars_.size());
   queue_.push_back({&lowered.program, {}, walls.at(*arguments.begin()), random_key});

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <initializer_list>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -11,6 +12,7 @@
 #include "kernels/sweeper.hpp"
 #include "solver/device.hpp"
 #include "solver/lowering.hpp"
+#include "solver/sampler.hpp"
 #include "solver/simulation.hpp"
 #include "solver/system.hpp"
 #include "solver/walls.hpp"
@@ -34,7 +36,11 @@ class Engine {
   std::vector<Extent> finish(Slots& slots);
 
   /// All the values imposed on an unknown so far: at walls, at the domain's edge and in held regions.
-  [[nodiscard]] Extent imposed_values(int unknown) const { return walls.values_so_far(unknown); }
+  [[nodiscard]] Extent imposed_values(int unknown) const {
+    Extent all = outline_values_[unknown];
+    all.include(walls.values_so_far(unknown));
+    return all;
+  }
 
   /// Throws Diverged.
   [[noreturn]] void diverge(int unknown, double at_time) const;
@@ -55,7 +61,20 @@ class Engine {
 
  private:
   void set_initial_state(const Equation& equation);
+  void note_outline_values(double at_time);
+  int plane_of(int table);
 
+  /// A value imposed on the outline of a mask or a held region.
+  struct OutlineValue {
+    int unknown;
+    std::span<const Cut> cuts;
+    PointSampler value;
+    bool is_moving;
+  };
+
+  std::vector<OutlineValue> outlines_;  ///< Those that may yet bring new values.
+  std::vector<Extent> outline_values_;
+  std::map<int, int> planes_;  ///< By table.
   std::deque<LoweredProgram> programs_;
   std::size_t longest_queue_;
   std::vector<Level> queue_;

@@ -82,7 +82,7 @@ class FixedSteps final : public Integrator {
     for (int f = 0; f < system.size(); ++f) watched.push_back(system.tree->slot(f));
     look_ = &engine.compile(Outputs(watched.end() - system.size(), watched.end()), watched, engine.op);
 
-    const Look first = is_nonlinear() ? look(0) : Look{gauge_.read({}), engine.initial_extents};
+    const Look first = is_nonlinear() ? look(engine.time) : Look{gauge_.read({}), engine.initial_extents};
     if (!timing.dt && most_shortening * stable_step(first.spectrum) < 2 / first.spectrum.radius &&
         is_euler_) {
       throw InputError(system.equations.front().rate.where,

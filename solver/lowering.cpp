@@ -56,6 +56,9 @@ class Lowering {
     if (node.is_uniform()) return emit(Uniform{scalar(expr)});
     if (node.kind == Node::Kind::slot) return emit(Input{node.index});
     if (node.kind == Node::Kind::random) return emit(RandomFraction{node.index});
+    if (node.kind == Node::Kind::table) return emit(Given{node.index});
+    if (node.kind == Node::Kind::shift)
+      return emit(Shift{value(expr.a()), node.offset().dx, node.offset().dy});
     if (node.kind == Node::Kind::coordinate) return emit(Coordinate{static_cast<Axis>(node.index)});
     // A lone division stays one, since multiplying by the reciprocal rounds differently.
     if (is_derivative(expr) || is_sum(expr) ||

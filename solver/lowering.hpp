@@ -16,7 +16,8 @@ struct LoweredProgram {
   Uniforms scalars;  ///< Gives a level's scalars from its arguments.
 };
 
-/// Sums and uniform factors are gathered into `Combine` instructions, together with their stencils.
+/// Sums and uniform factors are gathered into `Combine` instructions, together with their stencils. A `Given`
+/// names a table of the tree.
 [[nodiscard]] LoweredProgram lower(Tree& tree, std::span<const std::optional<Expr>> outputs,
                                    std::span<const Expr> watched, const Stencils& stencils, double spacing);
 

@@ -39,6 +39,7 @@ constexpr std::array functions{
     invariant<hess_sq>("hess_sq"),
     Function{"grad_dot", 2, grad_dot},
     Function{"grad_cross", 2, grad_cross},
+    Function{"div_grad", 2, div_grad},
     pointwise<Op::sin>("sin"),
     pointwise<Op::cos>("cos"),
     pointwise<Op::tan>("tan"),
@@ -65,7 +66,6 @@ constexpr std::array functions{
 };
 
 constexpr std::array<std::string_view, 4> variables{"x", "y", "t", "pi"};
-constexpr std::array<std::string_view, 1> planned_functions{"div_grad"};
 
 const Function* find_function(std::string_view name) {
   const auto* found = std::ranges::find(functions, name, &Function::name);
@@ -146,10 +146,18 @@ class Parser::Reader {
 
   [[nodiscard]] std::string_view peek() const { return tokens_[next_]; }
 
-  std::string_view take() {
-    if (++parser_.tokens_read_ > max_tokens) {
+  /// Refuses as soon as the limits cannot be kept with `ahead` more tokens.
+  void check_size(long ahead) const {
+    if (parser_.tokens_read_ + ahead > max_tokens) {
       fail(fmt::format("the formulas have more than {} symbols once their sums are written out", max_tokens));
     }
+    if (tree_.size() > max_nodes)
+      fail(fmt::format("the formulas have more than {} distinct operations", max_nodes));
+  }
+
+  std::string_view take() {
+    check_size(1);
+    ++parser_.tokens_read_;
     return tokens_[next_++];
   }
 
@@ -244,8 +252,6 @@ class Parser::Reader {
     if (name == "noise") return noise();
     const Function* function = find_function(name);
     if (function == nullptr) {
-      if (std::ranges::count(planned_functions, name) > 0)
-        fail(fmt::format("{}() is not supported yet", name));
       if (parser_.scope_.contains(name) || std::ranges::count(variables, name) > 0) {
         fail(fmt::format("{0} is not a function; to multiply, write {0}*(...)", name));
       }
@@ -284,6 +290,7 @@ class Parser::Reader {
       next_ = term;
       parser_.scope_[index] = tree_.constant(static_cast<double>(n));
       total = total + comparison();
+      check_size((last - n) * static_cast<long>(next_ - term));
     }
     parser_.forget(index);
     expect(")");

@@ -22,6 +22,7 @@ class Parser {
   static constexpr std::size_t max_length = 100'000;  ///< Characters in one formula.
   static constexpr int max_depth = 100;               ///< Brackets, signs and powers within each other.
   static constexpr long max_tokens = 1'000'000;       ///< With every `sum` written out.
+  static constexpr int max_nodes = 200'000;           ///< Distinct operations.
 
   explicit Parser(Tree& tree) : tree_(tree) {}
 

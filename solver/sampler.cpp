@@ -72,7 +72,8 @@ Sampler::Sampler(Expr formula) {
     phases_[dependence] = Phase(tree, roots[dependence], dependence);
     for (const NodeId leaf : phases_[dependence].leaves) {
       const int own = spatial(tree[leaf]);
-      sources_[dependence].push_back({own, static_cast<int>(roots[own].size())});
+      const Table* table = tree[leaf].kind == Node::Kind::table ? &tree.table_at(tree[leaf].index) : nullptr;
+      sources_[dependence].push_back({own, static_cast<int>(roots[own].size()), table});
       if (own != dependence) roots[own].push_back(leaf);
     }
   }
@@ -105,7 +106,9 @@ void Sampler::sample_block(std::span<const double> xs, std::span<const double> y
   for (std::size_t j = 0; j < ys.size(); ++j) {
     phases_[on_both].run(rows_of[on_both], static_cast<int>(xs.size()), [&](int leaf, double* row) {
       const Source source = sources_[on_both][leaf];
-      if (source.dependence == on_x) {
+      if (source.table != nullptr) {
+        std::ranges::transform(xs, row, [&](double x) { return source.table->at(x, ys[j]); });
+      } else if (source.dependence == on_x) {
         std::copy_n(root(source), xs.size(), row);
       } else {
         std::fill_n(row, xs.size(), source.dependence == on_y ? root(source)[j] : uniforms[source.index]);
@@ -135,6 +138,25 @@ void Sampler::sample(std::span<const double> xs, std::span<const double> ys, dou
                  ys.subspan(j, std::min<std::size_t>(block, ys.size() - j)), uniforms,
                  scratch.get() + cells * omp_get_thread_num(), &values[j * xs.size() + i], xs.size());
   }
+}
+
+double PointSampler::operator()(double x, double y, double time, double u) {
+  result_.clear();
+  const auto leaf = [&](const Node& node) {
+    if (node.kind == Node::Kind::table) return tree_->table_at(node.index).at(x, y);
+    if (node.kind == Node::Kind::coordinate) return static_cast<Axis>(node.index) == Axis::x ? x : y;
+    return node.kind == Node::Kind::slot ? u : time;
+  };
+  nodes_.evaluate_with(leaf, result_);
+  return result_.front();
+}
+
+Field sample_cells(Expr formula, const Grid& grid, double time) {
+  Field cells(grid.x.cells, grid.y.cells);
+  sample_in_bands(formula, grid, time, [&](int first_row, std::span<const double> values) {
+    std::ranges::copy(values, &cells.at(0, first_row));
+  });
+  return cells;
 }
 
 void sample_in_bands(Expr formula, const Grid& grid, double time,

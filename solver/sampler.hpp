@@ -46,6 +46,7 @@ class Sampler {
   struct Source {
     int dependence;
     int index;
+    const Table* table;  ///< Or null.
   };
 
   void sample_block(std::span<const double> xs, std::span<const double> ys, std::span<const double> uniforms,
@@ -56,6 +57,22 @@ class Sampler {
   std::array<std::vector<Source>, 4> sources_;
   Uniforms uniforms_;
 };
+
+/// The same at scattered points, where every slot stands for `u`.
+class PointSampler {
+ public:
+  explicit PointSampler(Expr formula) : tree_(formula.tree), nodes_(*formula.tree, {&formula.id, 1}) {}
+
+  [[nodiscard]] double operator()(double x, double y, double time = 0, double u = 0);
+
+ private:
+  const Tree* tree_;
+  Uniforms nodes_;
+  std::vector<double> result_;
+};
+
+/// A formula's values at the cells' centres.
+[[nodiscard]] Field sample_cells(Expr formula, const Grid& grid, double time = 0);
 
 /// Calls `visit(first_row, values)` with a formula's values at the cells' centres, a band of rows at a time.
 void sample_in_bands(Expr formula, const Grid& grid, double time,

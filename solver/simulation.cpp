@@ -4,13 +4,16 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cmath>
-#include <numeric>
 
 #include "data/error.hpp"
 #include "solver/integrator.hpp"
+#include "solver/materials.hpp"
+#include "solver/readout.hpp"
 #include "solver/sampler.hpp"
+#include "solver/stiffness.hpp"
 
 namespace equipde {
 namespace {
@@ -29,17 +32,19 @@ double expected_cpu_seconds(const Case& problem, const System& system, const Ope
   constexpr double cell_updates_per_second = 2e9;
   const double h = problem.grid.spacing;
   const double end = problem.time.frames.back();
-  const double euler_steps =
-      end * system.stiffness(op.certificate, h).constant().value_or(op.certificate.lap_radius / (h * h)) / 2;
+  double radius = 0;
+  for (const Equation& equation : system.equations) {
+    const Expr bound = stiffness(system.without_noise(equation.rate.value), op.certificate, h);
+    radius = std::max(radius, bound.constant().value_or(op.certificate.lap_radius / (h * h)));
+  }
+  const double euler_steps = end * radius / 2;
   const double own = problem.time.scheme == Scheme::euler ? euler_steps : 20 * std::sqrt(euler_steps);
   const double applications = std::max(own, problem.time.dt ? end / problem.time.dt->value : 0);
   return applications * system.size() * static_cast<double>(problem.grid.cell_count()) /
          cell_updates_per_second;
 }
 
-void check_host_memory(const Case& problem, int reach) {
-  const double planes =
-      (problem.time.scheme == Scheme::euler ? 2.0 : 8.0) * static_cast<double>(problem.unknowns.size());
+void check_host_memory(const Case& problem, int reach, double planes) {
   const double cell_bytes = problem.precision == Precision::f32 ? 4 : 8;
   const double row_bytes = problem.grid.x.cells * cell_bytes + 3 * cpu::line_bytes;
   const double needed = planes * row_bytes * (problem.grid.y.cells + 2 * reach);
@@ -53,10 +58,21 @@ void check_host_memory(const Case& problem, int reach) {
   }
 }
 
+/// A system holds planes of its own on the host, so a grid that cannot fit is refused before it is built.
+const Case& within_memory(const Case& problem) {
+  constexpr double planes_with_a_layout = 8;
+  const auto has_holds = [](const Unknown& unknown) { return !unknown.holds.empty(); };
+  if (problem.domain || std::ranges::any_of(problem.unknowns, has_holds))
+    check_host_memory(problem, 0, planes_with_a_layout);
+  return problem;
+}
+
 SweeperSetup setup_of(const Case& problem, const System& system, const Operator& op, Device device) {
   const auto& [dx, lap, p, q] = op.stencils;
-  const int reach = system.nesting * std::max({dx.radius(), lap.radius(), p.radius(), q.radius()});
-  if (device == Device::cpu) check_host_memory(problem, reach);
+  const int reach = system.reach(std::max({dx.radius(), lap.radius(), p.radius(), q.radius()}));
+  const double planes =
+      (problem.time.scheme == Scheme::euler ? 2 : 8) * system.size() + system.tree->table_count();
+  if (device == Device::cpu) check_host_memory(problem, reach, planes);
   return {problem.grid, problem.precision, reach};
 }
 
@@ -64,24 +80,67 @@ SweeperSetup setup_of(const Case& problem, const System& system, const Operator&
 
 struct Simulation::State {
   State(const Case& problem, Device requested)
-      : system(problem),
+      : timing(problem.time),
+        probes(problem.probes),
+        system(within_memory(problem)),
         op(operator_of(problem)),
         device(choose_device(requested, expected_cpu_seconds(problem, system, op))),
-        engine(system, op, setup_of(problem, system, op, device), device),
-        integrator(make_integrator(engine, problem.time)) {
+        engine(system, op, setup_of(problem, system, op, device), device) {
+    std::vector<std::optional<Expr>> unchanged;
+    for (int f = 0; f < system.size(); ++f) unchanged.emplace_back(system.tree->slot(f));
+    std::vector<Expr> watched;
+    for (const Expr k : system.changing_materials()) watched.push_back(roughness(k));
+    if (!watched.empty()) material_watch = &engine.compile(unchanged, watched, op);
+    if (has_rough_material()) use_flux_form();
+    start();
+    for (const Probe& point : probes)
+      static_cast<void>(probe_value(engine, 0, point));  // refuses one outside
+  }
+
+  /// Compiles the system's present rates and integrands.
+  void start() {
+    integrator = make_integrator(engine, timing);
+    integrands.clear();
     for (const Located<Expr>& integrand : system.integrands) {
-      std::vector<std::optional<Expr>> outputs(system.size());
-      outputs[0] = integrand.value;
+      const std::array outputs{std::optional(integrand.value)};
       integrands.push_back(&engine.compile(outputs, {}, op));
     }
   }
 
+  bool has_rough_material() {
+    if (material_watch == nullptr) return false;
+    engine.push(engine.fields, *material_watch, {engine.time});
+    return !std::ranges::all_of(engine.finish(engine.fields),
+                                [](const Extent& extent) { return extent.high <= 0; });
+  }
+
+  void use_flux_form() {
+    system.use_flux_form();
+    material_watch = nullptr;
+  }
+
+  void restart_in_flux_form() {
+    use_flux_form();
+    try {
+      start();
+    } catch (const InputError& error) {  // the material has outgrown the case's step
+      const auto diffusing = std::ranges::find_if(
+          system.equations, [](const Equation& equation) { return equation.conductivity.has_value(); });
+      const Equation& named = diffusing == system.equations.end() ? system.equations.front() : *diffusing;
+      throw Diverged(fmt::format("field \"{}\" cannot go on from t = {:.6g}: {}", named.name, engine.time,
+                                 error.what()));
+    }
+  }
+
+  Timing timing;
+  std::vector<Probe> probes;
   System system;
   Operator op;
   Device device;
   Engine engine;
   std::unique_ptr<Integrator> integrator;
   std::vector<LoweredProgram*> integrands;
+  LoweredProgram* material_watch = nullptr;
 };
 
 Simulation::Simulation(const Case& problem, Device device)
@@ -94,6 +153,7 @@ void Simulation::advance_to(double time, const std::function<void(double)>& on_p
   while (engine.time < time && !engine.is_steady) {
     const auto start = std::chrono::steady_clock::now();
     state_->integrator->advance_towards(time);
+    if (state_->has_rough_material()) state_->restart_in_flux_form();
     engine.statistics.stepping_seconds +=
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     if (on_progress) on_progress(engine.time);
@@ -111,7 +171,7 @@ const Operator& Simulation::used_operator() const { return state_->op; }
 const Statistics& Simulation::statistics() const { return state_->engine.statistics; }
 
 void Simulation::read_rows(int unknown, int first_row, std::span<double> values) const {
-  state_->engine.sweeper->read_rows(state_->engine.fields.at(unknown), first_row, values);
+  read_visible_rows(state_->engine, unknown, first_row, values);
 }
 
 Field Simulation::field(int unknown) const {
@@ -123,27 +183,22 @@ Field Simulation::field(int unknown) const {
 
 double Simulation::integral(int index) const {
   Engine& engine = state_->engine;
-  const Grid& grid = engine.setup.grid;
   Slots slots = engine.fields;
   engine.push(slots, *state_->integrands.at(index), {engine.time});
   engine.finish(slots);
-  long double sum = 0;
-  std::vector<double> row(grid.x.cells);
-  for (int y = 0; y < grid.y.cells; ++y) {
-    engine.sweeper->read_rows(slots[0], y, row);
-    sum += std::accumulate(row.begin(), row.end(), 0.0L);
-  }
-  return static_cast<double>(sum) * grid.spacing * grid.spacing;
+  return integral_over_domain(engine, slots.front());
+}
+
+double Simulation::probe(int unknown, int index) const {
+  return probe_value(state_->engine, unknown, state_->probes.at(index));
 }
 
 std::optional<Field> Simulation::exact(int unknown) const {
   const auto& exact = state_->system.equations.at(unknown).exact;
   if (!exact) return std::nullopt;
   const Grid& grid = state_->engine.setup.grid;
-  Field result(grid.x.cells, grid.y.cells);
-  sample_in_bands(exact->value, grid, time(), [&](int first_row, std::span<const double> values) {
-    std::ranges::copy(values, &result.at(0, first_row));
-  });
+  Field result = sample_cells(exact->value, grid, time());
+  blank_outside(state_->system, 0, result.values);
   return result;
 }
 
@@ -154,19 +209,21 @@ std::optional<ErrorNorms> Simulation::error(int unknown) const {
   double largest = 0;
   double error_squares = 0;
   double exact_squares = 0;
+  double count = 0;
   std::vector<double> computed;
   sample_in_bands(exact->value, grid, time(), [&](int first_row, std::span<const double> values) {
     computed.resize(values.size());
     read_rows(unknown, first_row, computed);
     for (std::size_t cell = 0; cell < values.size(); ++cell) {
+      if (!is_in_domain(state_->system, static_cast<std::size_t>(first_row) * grid.x.cells + cell)) continue;
+      ++count;
       const double error = computed[cell] - values[cell];
       largest = apply(Op::max, largest, std::abs(error));
       error_squares += error * error;
       exact_squares += values[cell] * values[cell];
     }
   });
-  return ErrorNorms{largest, std::sqrt(error_squares / static_cast<double>(grid.cell_count())),
-                    std::sqrt(error_squares / exact_squares)};
+  return ErrorNorms{largest, std::sqrt(error_squares / count), std::sqrt(error_squares / exact_squares)};
 }
 
 }  // namespace equipde

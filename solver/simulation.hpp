@@ -50,7 +50,8 @@ class Simulation {
   [[nodiscard]] const Operator& used_operator() const;
   [[nodiscard]] const Statistics& statistics() const;
 
-  /// Whole rows of an unknown, so that saving a frame needs no copy of the field.
+  /// Whole rows of an unknown, so that saving a frame needs no copy of the field. Cells outside the
+  /// domain are NaN.
   void read_rows(int unknown, int first_row, std::span<double> values) const;
   [[nodiscard]] Field field(int unknown) const;
 
@@ -58,7 +59,7 @@ class Simulation {
   [[nodiscard]] double integral(int index) const;
   [[nodiscard]] double probe(int unknown, int index) const;
 
-  /// The case's `exact` at the present time, and the distance from it; none if it has none.
+  /// The case's `exact` at the present time, and the distance from it within the domain; none if it has none.
   [[nodiscard]] std::optional<Field> exact(int unknown) const;
   [[nodiscard]] std::optional<ErrorNorms> error(int unknown) const;
 

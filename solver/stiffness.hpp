@@ -23,7 +23,7 @@ struct Coupling {
 /// k * lap(u) it is the constant k · lap_radius / h².
 [[nodiscard]] Expr stiffness(Expr rate, const Certificate& certificate, double spacing);
 
-/// ∂rate/∂lap(u), if lap(u) is the only derivative in the rate: that is, for diffusion with sources.
+/// The coefficient of diffusion in a written rate, if lap(u) and div_grad(k, u) are its only derivatives.
 [[nodiscard]] std::optional<Expr> diffusivity_of(Expr rate, Expr u);
 
 }  // namespace equipde

@@ -68,6 +68,13 @@ Expr Tree::random(int stream) {
   return intern({.kind = Node::Kind::random, .index = stream, .dependence = on_noise});
 }
 
+Expr Tree::table(Table values) {
+  tables_.push_back(std::move(values));
+  return intern({.kind = Node::Kind::table,
+                 .index = static_cast<int>(tables_.size()) - 1,
+                 .dependence = on_x | on_y | on_tables});
+}
+
 std::optional<Expr> Tree::simplified(Op op, Expr a, Expr b) {
   const std::optional<double> left = a.constant();
   const std::optional<double> right = b.constant();
@@ -100,9 +107,25 @@ Expr Tree::derivative(Derivative which, Expr of) {
                  nodes_[of.id].nesting + 1});
 }
 
+Expr Tree::shift(Expr of, Offset offset) {
+  const Node node = of.node();
+  if (node.is_uniform() || (offset.dx == 0 && offset.dy == 0)) return of;
+  return intern({Node::Kind::shift, offset.dx + 1 + 3 * (offset.dy + 1), of.id, of.id, 0, node.dependence,
+                 node.nesting});
+}
+
+Expr Tree::div_grad(Expr k, Expr u) {
+  if (k.node().is_uniform() || u.node().is_uniform()) return k * lap(u);
+  const auto dependence = static_cast<std::uint8_t>(k.node().dependence | u.node().dependence);
+  return intern(
+      {Node::Kind::div_grad, 0, k.id, u.id, 0, dependence, std::max(k.node().nesting, u.node().nesting) + 1});
+}
+
 Expr Tree::rebuilt(const Node& node, Expr a, Expr b) {
-  return node.kind == Node::Kind::pointwise ? pointwise(node.op(), a, b)
-                                            : derivative(static_cast<Derivative>(node.index), a);
+  if (node.kind == Node::Kind::pointwise) return pointwise(node.op(), a, b);
+  if (node.kind == Node::Kind::shift) return shift(a, node.offset());
+  if (node.kind == Node::Kind::div_grad) return div_grad(a, b);
+  return derivative(static_cast<Derivative>(node.index), a);
 }
 
 Expr lap(Expr u) { return u.tree->derivative(Derivative::lap, u); }
@@ -110,6 +133,8 @@ Expr lap(Expr u) { return u.tree->derivative(Derivative::lap, u); }
 Expr grad_dot(Expr a, Expr b) { return dx(a) * dx(b) + dy(a) * dy(b); }
 
 Expr grad_cross(Expr a, Expr b) { return dx(a) * dy(b) - dy(a) * dx(b); }
+
+Expr div_grad(Expr k, Expr u) { return u.tree->div_grad(k, u); }
 
 Expr grad_sq(Expr u) { return grad_dot(u, u); }
 

@@ -2,13 +2,17 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
+#include <map>
 #include <optional>
 #include <span>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "kernels/grid.hpp"
 #include "kernels/pointwise.hpp"
+#include "solver/table.hpp"
 
 namespace equipde {
 
@@ -24,15 +28,37 @@ enum Dependence : std::uint8_t {
   on_arguments = 4,
   on_slots = 8,
   on_noise = 16,
+  on_tables = 32,  ///< Comes with on_x and on_y.
   on_cell = on_x | on_y | on_slots | on_noise
 };
 
+/// From a cell to itself or one of its eight neighbours.
+struct Offset {
+  int dx = 0;
+  int dy = 0;
+};
+
+/// To the neighbour across each `Side`.
+inline constexpr PerSide<Offset> face_offsets{{{-1, 0}, {1, 0}, {0, -1}, {0, 1}}};
+
 struct Node {
-  /// An argument is a number given per level: the time, then an integrator's coefficients.
-  enum class Kind : std::uint8_t { constant, coordinate, argument, slot, random, pointwise, derivative };
+  /// An argument is a number given per level: the time, then an integrator's coefficients. `div_grad` is only
+  /// written; it must be discretized before it runs.
+  enum class Kind : std::uint8_t {
+    constant,
+    coordinate,
+    argument,
+    slot,
+    random,
+    table,
+    pointwise,
+    derivative,
+    shift,
+    div_grad
+  };
 
   Kind kind = Kind::constant;
-  int index = 0;  ///< Which axis, argument, slot, stream, operation or derivative.
+  int index = 0;  ///< Which axis, argument, slot, stream, table, operation, derivative or offset.
   NodeId a = -1;
   NodeId b = -1;
   double value = 0;
@@ -42,6 +68,12 @@ struct Node {
   [[nodiscard]] Op op() const { return static_cast<Op>(index); }
   [[nodiscard]] bool is(Op operation) const { return kind == Kind::pointwise && op() == operation; }
   [[nodiscard]] bool is_uniform() const { return (dependence & on_cell) == 0; }
+  /// Whether it is a pointwise function of x and y alone.
+  [[nodiscard]] bool is_static() const {
+    return (dependence & ~(on_x | on_y | on_tables)) == 0 && nesting == 0;
+  }
+  [[nodiscard]] bool is_stencil() const { return kind >= Kind::derivative; }
+  [[nodiscard]] Offset offset() const { return {index % 3 - 1, index / 3 - 1}; }
 };
 
 class Tree;
@@ -60,6 +92,16 @@ struct Expr {
   bool operator==(const Expr&) const = default;
 };
 
+/// A change in `operand` changes a value by at most `gain` times as much.
+struct Sensitivity {
+  /// The part that the operand plays: as itself, under a first or a second derivative, or as a conductivity.
+  enum class Role : std::uint8_t { local, first_derivative, second_derivative, coefficient };
+
+  Expr gain;
+  Expr operand;
+  Role role = Role::local;
+};
+
 /// Equal expressions share one node, constants are folded, and operands come before their users.
 class Tree {
  public:
@@ -74,11 +116,27 @@ class Tree {
   Expr slot(int index);
   /// Uniform in (0, 1), and new in each cell and level.
   Expr random(int stream);
+  /// Continues as its mirror image past a wall.
+  Expr table(Table values);
   Expr pointwise(Op op, Expr a, Expr b);
   Expr derivative(Derivative which, Expr of);
+  Expr shift(Expr of, Offset offset);
+  Expr div_grad(Expr k, Expr u);
   /// The same operation as `node`, on other operands.
   Expr rebuilt(const Node& node, Expr a, Expr b);
 
+  /// States how a value built from shifts responds, which is tighter than what its parts would tell.
+  void describe(Expr value, std::vector<Sensitivity> sensitivities) {
+    if (value.depends(on_slots)) sensitivities_[value.id] = std::move(sensitivities);
+  }
+  /// Null if the node was not described.
+  [[nodiscard]] const std::vector<Sensitivity>* description(NodeId id) const {
+    const auto found = sensitivities_.find(id);
+    return found == sensitivities_.end() ? nullptr : &found->second;
+  }
+
+  [[nodiscard]] const Table& table_at(int index) const { return tables_[index]; }
+  [[nodiscard]] int table_count() const { return static_cast<int>(tables_.size()); }
   [[nodiscard]] const Node& operator[](NodeId id) const { return nodes_[id]; }
   [[nodiscard]] int size() const { return static_cast<int>(nodes_.size()); }
 
@@ -112,6 +170,8 @@ class Tree {
 
   std::vector<Node> nodes_;
   std::unordered_map<Node, NodeId, Identity, Identity> ids_;
+  std::deque<Table> tables_;
+  std::map<NodeId, std::vector<Sensitivity>> sensitivities_;
 };
 
 inline Node Expr::node() const { return (*tree)[id]; }
@@ -130,6 +190,8 @@ inline Expr operator-(double a, Expr b) { return b.tree->constant(a) - b; }
 inline Expr operator*(double a, Expr b) { return b.tree->constant(a) * b; }
 inline Expr operator/(double a, Expr b) { return b.tree->constant(a) / b; }
 
+inline Expr shift(Expr of, Offset offset) { return of.tree->shift(of, offset); }
+
 /// The differential invariants, in an operator's stencils.
 Expr lap(Expr u);
 Expr grad_sq(Expr u);
@@ -137,5 +199,6 @@ Expr grad_hess_grad(Expr u);
 Expr hess_sq(Expr u);
 Expr grad_dot(Expr a, Expr b);
 Expr grad_cross(Expr a, Expr b);
+Expr div_grad(Expr k, Expr u);
 
 }  // namespace equipde

@@ -27,10 +27,18 @@ class Uniforms {
 
   /// Appends the roots' values to `values`.
   void evaluate(std::span<const double> arguments, std::vector<double>& values) {
+    evaluate_with([&](const Node& argument) { return arguments[argument.index]; }, values);
+  }
+
+  /// The same, with `leaf` giving the value of each node that is neither a constant nor an operation.
+  template <class Leaf>
+  void evaluate_with(Leaf leaf, std::vector<double>& values) {
     for (Node& node : nodes_) {
-      if (node.kind == Node::Kind::argument) node.value = arguments[node.index];
-      if (node.kind == Node::Kind::pointwise)
+      if (node.kind == Node::Kind::pointwise) {
         node.value = apply(node.op(), nodes_[node.a].value, nodes_[node.b].value);
+      } else if (node.kind != Node::Kind::constant) {
+        node.value = leaf(node);
+      }
     }
     for (const int root : roots_) values.push_back(nodes_[root].value);
   }

@@ -19,6 +19,9 @@ add_subdirectory(data)
 add_subdirectory(kernels)
 add_subdirectory(models)
 add_subdirectory(solver)
+if(EQUIPDE_FUZZ)
+  add_subdirectory(fuzz)
+endif()
 
 if(EQUIPDE_HAS_CUDA AND EQUIPDE_MODELS)
   add_subdirectory(gpu_bundle)  # Last, since it collects the test programs.

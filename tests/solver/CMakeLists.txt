@@ -22,6 +22,9 @@ equipde_add_test(simulation_tests
   SOURCES
     equations_test.cpp
     heat_test.cpp
+    invariant_examples_test.cpp
+    masks_test.cpp
+    materials_test.cpp
     parser_test.cpp
     stepping_test.cpp
     waves_test.cpp

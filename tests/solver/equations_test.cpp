@@ -52,6 +52,55 @@ TEST(Equations, CoupledFieldsRotateIntoEachOtherAsTheyDiffuse) {
   EXPECT_LT(run.error(1)->max, 5e-5);
 }
 
+TEST(Equations, OfAnyOrderInTimeWithVaryingCoefficients) {
+  for (const Settings& equation :
+       {Settings{"fields.u.equation=(1 + x + t)*u_t + u = 0", "fields.u.exact=(1 + x)/(1 + x + t)"},
+        Settings{"fields.u.equation=u_tt + 2*x*u_t = -(1 + x^2)*u", "fields.u.initial_t=-x",
+                 "fields.u.exact=exp(-x*t)*cos(t)"},
+        Settings{"fields.u.equation=u_tt = -2*u_t - u", "fields.u.exact=(1 + t)*exp(-t)"},
+        Settings{"fields.u.equation=u_ttt = 6*y", "fields.u.initial_tt=2", "fields.u.exact=1 + t^2 + y*t^3"},
+        Settings{"fields.u.equation=u*u_t = v_t", "fields.v.equation=v_t = x", "fields.v.initial=0",
+                 "fields.u.exact=sqrt(1 + 2*x*t)"}}) {
+    const Solved run(unit_square(
+        equation + Settings{"fields.u.initial=1", "grid.cells=[4,4]", "time.end=1", "time.tolerance=1e-9"}));
+    EXPECT_LT(run.max_error(), 1e-5) << equation.front();
+  }
+}
+
+TEST(Equations, AFixedWallAlsoFixesTheTimeDerivative) {
+  const Solved run(unit_square({"fields.u.equation=u_tt = 0.2*lap(u_t)", "fields.u.initial=0",
+                                "fields.u.initial_t=x + sin(pi*x)", "fields.u.boundary.left.value=0",
+                                "fields.u.boundary.right.value=t",
+                                "fields.u.exact=x*t + sin(pi*x) * (1 - exp(-0.2*pi^2*t))/(0.2*pi^2)",
+                                "time.end=1", "time.tolerance=1e-7"}));
+  EXPECT_LT(run.max_error(), 2e-5);
+}
+
+TEST(Noise, IsWhiteWithVarianceTOverHSquared) {
+  for (const auto& [cells, side] : {std::pair{"[48,48]", 48.0}, {"[96,96]", 96.0}}) {
+    const Solved run(
+        unit_square({"fields.u.equation=u_t = noise()", "fields.v.equation=v_t = noise() - noise()",
+                     "fields.v.initial=0", std::string("grid.cells=") + cells, "time.end=0.5", "time.dt=0.01",
+                     "integrals.uu=u^2", "integrals.vv=v^2", "integrals.uv=u*v"}));
+    const double variance = 0.5 * side * side;
+    const double spread = 4 * std::sqrt(2.0) / side;  // four standard errors
+    EXPECT_NEAR(run.integral(0) / variance, 1, spread);
+    EXPECT_NEAR(run.integral(1) / (2 * variance), 1, spread);
+    EXPECT_NEAR(run.integral(2) / variance, 0, spread);
+  }
+}
+
+TEST(Noise, InInitialDataIsStandardNormalAndFollowsTheSeed) {
+  const Settings noisy{"fields.u.initial=noise()", "grid.cells=[200,200]", "integrals.mean=u",
+                       "integrals.square=u^2", "integrals.fourth=u^4"};
+  const Simulation run(unit_square(noisy), Device::cpu);
+  EXPECT_NEAR(run.integral(0), 0, 0.02);
+  EXPECT_NEAR(run.integral(1), 1, 0.03);
+  EXPECT_NEAR(run.integral(2), 3, 0.2);
+  EXPECT_EQ(Simulation(unit_square(noisy)).field(0).values, run.field(0).values);
+  EXPECT_NE(Simulation(unit_square(noisy + Settings{"solver.seed=1"})).field(0).values, run.field(0).values);
+}
+
 /// The rate of u = xy with exact walls, from one short Euler step.
 Field rate_on_bilinear_field(const std::string& rate) {
   const Case problem = unit_square({"fields.u.equation=u_t = " + rate, "grid.cells=[5,5]",

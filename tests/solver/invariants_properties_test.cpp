@@ -7,11 +7,13 @@
 #include <random>
 
 #include "solver/invariants.hpp"
+#include "tests/support/turned.hpp"
 
 namespace equipde {
 namespace {
 
 using std::numbers::pi;
+using testing::turned;
 using Invariants = std::array<Field, 5>;
 
 /// A function's value and derivatives at one point.
@@ -59,14 +61,6 @@ Field noise(int nx, int ny) {
 Field affine(Field field, double scale, double shift) {
   for (double& value : field.values) value = scale * value + shift;
   return field;
-}
-
-Field turned(const Field& field) {
-  Field result(field.ny, field.nx);
-  for (int y = 0; y < field.ny; ++y) {
-    for (int x = 0; x < field.nx; ++x) result.at(field.ny - 1 - y, x) = field.at(x, y);
-  }
-  return result;
 }
 
 Field mirrored(const Field& field) {

@@ -107,6 +107,7 @@ TEST(Parser, RefusesFormulasPastItsLimits) {
   EXPECT_THAT(refusal(std::string(5000, '-') + "x"), HasSubstr("nested"));
   EXPECT_THAT(refusal(std::string(Parser::max_length + 1, ' ')), HasSubstr("longer"));
   EXPECT_THAT(refusal("sum(i, 1, 1e6, sum(j, 1, 1e6, x))"), HasSubstr("symbols"));
+  EXPECT_THAT(refusal("sum(i, 1, 1e5, x*i)"), HasSubstr("distinct operations"));
 }
 
 TEST(Parser, RandomTextIsParsedOrRefused) {
@@ -156,6 +157,16 @@ TEST(System, RefusesWhatItCannotSolve) {
               AllOf(HasSubstr("x = 0.515625"), HasSubstr("finite")));
   EXPECT_THAT(case_refusal({"fields.u.initial=1e60", "solver.precision=f32"}), HasSubstr("f32"));
   EXPECT_THAT(case_refusal({"fields.u.boundary.left.value=1/x"}), HasSubstr("not finite"));
+  EXPECT_THAT(case_refusal({"fields.u.equation=u_t^2 = 1"}), HasSubstr("u_t = ..."));
+  EXPECT_THAT(case_refusal({"fields.u.equation=lap(u_t) = 1"}), HasSubstr("u_t = ..."));
+  EXPECT_THAT(case_refusal({"fields.u.equation=u_t = u_t/2"}), HasSubstr("in terms of itself"));
+  EXPECT_THAT(case_refusal({"fields.u.equation=u_ttttt = 1"}), HasSubstr("order 4"));
+  EXPECT_THAT(case_refusal({"fields.u.initial_t=1"}), HasSubstr("takes no initial_t"));
+  EXPECT_THAT(case_refusal({"parameters.a=noise()"}), HasSubstr("noise() may be used only"));
+  EXPECT_THAT(case_refusal({"fields.u.boundary.left.value=u"}), HasSubstr("not a field"));
+  EXPECT_THAT(
+      case_refusal({"fields.v.equation=v_t = 0", "fields.v.initial=0", "fields.u.boundary.left.gradient=v"}),
+      HasSubstr("its own field"));
   EXPECT_THAT(case_refusal({"parameters.x=1"}), HasSubstr("already in use"));
 }
 

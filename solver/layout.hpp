@@ -1,0 +1,52 @@
+// Where an unknown evolves: the cells that a mask and held regions leave free, and their true outline.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "solver/case.hpp"
+#include "solver/tree.hpp"
+
+namespace equipde {
+
+/// The place where an outline passes between a free cell and one of its four neighbours.
+struct Cut {
+  std::size_t cell;  ///< The free one, as y · nx + x.
+  double x;
+  double y;
+  double distance;  ///< From the free cell's centre, in cells.
+  /// The cosine between the outline's normal and the face's. Over all cuts these add up to the outline's own
+  /// length in cells, and not the staircase's.
+  double cosine;
+};
+
+class Layout {
+ public:
+  /// What owns a cell. Held region i is `first_held` + i.
+  static constexpr int free = -1;
+  static constexpr int outside = 0;
+  static constexpr int first_held = 1;
+
+  /// A region is where its formula is not zero, and the last held region counts where they overlap. Throws
+  /// InputError if a region has no cell.
+  Layout(const Grid& grid, const std::optional<Located<Expr>>& domain, std::span<const Located<Expr>> held);
+
+  [[nodiscard]] int owner(std::size_t cell) const { return owners_[cell]; }
+  [[nodiscard]] int owner_count() const { return static_cast<int>(cuts_.size()); }
+  [[nodiscard]] std::span<const Cut> cuts(int owner) const { return cuts_[owner]; }
+
+  /// 1 in the owner's cells, and 0 elsewhere.
+  [[nodiscard]] Table indicator(int owner) const;
+
+  /// Gives the cells outside the domain the value of one cell inside, so that formulas stay finite there.
+  void fill_outside(Field& cells) const;
+
+ private:
+  Grid grid_;
+  std::vector<int> owners_;
+  std::vector<std::vector<Cut>> cuts_;
+};
+
+}  // namespace equipde
