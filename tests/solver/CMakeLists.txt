@@ -12,10 +12,11 @@ equipde_add_test(solver_tests
 
 # The emulated program's own CUDA sweeper takes the place of the solver's.
 target_sources(emulated_sweeper_tests_asan PRIVATE cuda_simulation_test.cpp)
-target_link_libraries(emulated_sweeper_tests_asan PRIVATE equipde_solver)
+target_link_libraries(emulated_sweeper_tests_asan PRIVATE equipde_solver fmt::fmt)
 if(EQUIPDE_HAS_CUDA)
   target_sources(cuda_sweeper_tests PRIVATE cuda_simulation_test.cpp)
-  target_link_libraries(cuda_sweeper_tests PRIVATE equipde_solver)
+  target_link_libraries(cuda_sweeper_tests PRIVATE equipde_solver fmt::fmt)
+  equipde_add_test(nvrtc_examples_tests SOURCES nvrtc_examples_test.cpp LIBRARIES equipde_solver equipde_cuda)
 endif()
 
 equipde_add_test(simulation_tests
