@@ -44,6 +44,17 @@ double expected_cpu_seconds(const Case& problem, const System& system, const Ope
          cell_updates_per_second;
 }
 
+double planes_for(const Case& problem, const System& system) {
+  return (problem.time.scheme == Scheme::euler ? 2 : 8) * system.size() + system.tree->table_count();
+}
+
+Device device_for(const Case& problem, const System& system, const Operator& op, Device requested) {
+  const double plane_bytes =
+      static_cast<double>(problem.grid.cell_count()) * (problem.precision == Precision::f32 ? 4 : 8);
+  return choose_device(requested, expected_cpu_seconds(problem, system, op),
+                       planes_for(problem, system) * plane_bytes);
+}
+
 void check_host_memory(const Case& problem, int reach, double planes) {
   const double cell_bytes = problem.precision == Precision::f32 ? 4 : 8;
   const double row_bytes = problem.grid.x.cells * cell_bytes + 3 * cpu::line_bytes;
@@ -70,9 +81,7 @@ const Case& within_memory(const Case& problem) {
 SweeperSetup setup_of(const Case& problem, const System& system, const Operator& op, Device device) {
   const auto& [dx, lap, p, q] = op.stencils;
   const int reach = system.reach(std::max({dx.radius(), lap.radius(), p.radius(), q.radius()}));
-  const double planes =
-      (problem.time.scheme == Scheme::euler ? 2 : 8) * system.size() + system.tree->table_count();
-  if (device == Device::cpu) check_host_memory(problem, reach, planes);
+  if (device == Device::cpu) check_host_memory(problem, reach, planes_for(problem, system));
   return {problem.grid, problem.precision, reach};
 }
 
@@ -84,7 +93,7 @@ struct Simulation::State {
         probes(problem.probes),
         system(within_memory(problem)),
         op(operator_of(problem)),
-        device(choose_device(requested, expected_cpu_seconds(problem, system, op))),
+        device(device_for(problem, system, op, requested)),
         engine(system, op, setup_of(problem, system, op, device), device) {
     std::vector<std::optional<Expr>> unchanged;
     for (int f = 0; f < system.size(); ++f) unchanged.emplace_back(system.tree->slot(f));
