@@ -27,6 +27,7 @@ add_library(equipde_solver STATIC
   invariants.cpp
   layout.cpp
   line_interpolation.cpp
+  long_chebyshev_stages.cpp
   lowering.cpp
   materials.cpp
   operator.cpp

@@ -20,6 +20,10 @@ constexpr int most_shortest_steps = 100;
 /// On the way to a steady state, a step's error is at most this share of the change that it makes.
 constexpr double settling_tolerance = 0.02;
 
+/// How many roundings of noise a field carries under steps of this length times the spectral radius. It grows
+/// with the root of the number of stages; the factor is the largest that was measured, with some room.
+double roundings_in(double length) { return 2 + 32 * std::min(length / 8, std::sqrt(std::sqrt(length))); }
+
 class AdaptiveSteps final : public Integrator {
  public:
   AdaptiveSteps(Engine& engine, const Timing& timing)
@@ -37,36 +41,26 @@ class AdaptiveSteps final : public Integrator {
   }
 
   void advance_towards(double target) override {
-    if (stall_.has_stalled(engine_)) engine_.diverge(state_.spectrum.stiffest_unknown(), engine_.time);
+    if (stall_.has_stalled(engine_)) diverge(engine_, state_.spectrum.stiffest_unknown(), engine_.time);
     const double end = end_of_step(target);
     const double dt = end - engine_.time;
-    const double length = dt * state_.spectrum.radius;
     const bool is_shortest = dt <= shortest_step();
     const bool must_accept = timing_.dt || is_shortest;
 
     Trial trial = attempt(end, monotone_steps_ahead_ > 0);
-    if (trial.overshoot > 1 && !trial.is_monotone && trial.is_usable(must_accept)) {
-      if (guard_.excuse(trial.state.extents, trial.scales, length)) return reject(dt_);
-      if (has_monotone_stepper()) redo_monotone(trial, end);
-    }
-    if (trial.is_usable(must_accept) && guard_.overshoot(trial.state.extents, trial.scales, true) > 1) {
-      // A short step makes no new extremes, so a source did. A longer one may overshoot by its time error.
-      const bool is_conclusive = length <= 1 || must_accept;
-      if (guard_.drop_broken(trial.state.extents, trial.scales,
-                             is_conclusive ? std::span<const double>() : trial.state.errors)) {
-        monotone_steps_ahead_ = 0;
-        return reject(dt_);
-      }
-      if (!must_accept) return reject(dt / 2);
+    if (trial.overshoot > 1 && trial.is_usable(must_accept)) {
+      if (const std::optional<double> retry = keep_in_range(trial, end, must_accept)) return reject(*retry);
     }
     if (timing_.dt ? has_run_away(trial, dt) : !(trial.error <= 1)) {
       if (!is_shortest) return reject(dt * (timing_.dt ? 0.5 : std::max(0.1, 0.9 * growth_for(trial.error))));
-      if (!std::isfinite(trial.error)) engine_.diverge(trial.worst_unknown, end);
+      if (!std::isfinite(trial.error)) diverge(engine_, trial.worst_unknown, end);
     }
     shortest_steps_ = is_shortest ? shortest_steps_ + 1 : 0;
-    if (shortest_steps_ > most_shortest_steps) engine_.diverge(trial.worst_unknown, end);
+    if (shortest_steps_ > most_shortest_steps) diverge(engine_, trial.worst_unknown, end);
     accept(std::move(trial), end);
   }
+
+  [[nodiscard]] double roundings() const override { return roundings_in(last_length_); }
 
  private:
   struct Trial {
@@ -101,6 +95,31 @@ class AdaptiveSteps final : public Integrator {
     return narrow_.has_value();
   }
 
+  /// Replaces a wide step that left the range by a monotone one. Returns the length to try next if neither
+  /// will do.
+  std::optional<double> keep_in_range(Trial& trial, double end, bool must_accept) {
+    const double dt = end - engine_.time;
+    const double length = dt * state_.spectrum.radius;
+    bool has_room = true;
+    if (!trial.is_monotone) {
+      if (guard_.excuse(trial.state.extents, trial.scales, length)) return dt_;
+      const double wide_overshoot = trial.overshoot;
+      if (has_monotone_stepper()) redo_monotone(trial, end);
+      if (!trial.is_usable(must_accept)) return std::nullopt;
+      // If both operators overshoot alike, ringing is not the cause.
+      has_room = guard_.overshoot(trial.state.extents, trial.scales, false) < 0.99 * wide_overshoot;
+    }
+    // A short step makes no new extremes, so a source did. A longer one may overshoot by its time error.
+    const bool is_conclusive = length <= 1 || must_accept;
+    if (guard_.drop_broken(trial.state.extents, trial.scales, has_room,
+                           is_conclusive ? std::span<const double>() : trial.state.errors)) {
+      monotone_steps_ahead_ = 0;
+      return dt_;
+    }
+    if (must_accept || guard_.overshoot(trial.state.extents, trial.scales, true) <= 1) return std::nullopt;
+    return dt / 2;
+  }
+
   /// The worse the wide step rang, the more steps pass before one is tried again.
   void redo_monotone(Trial& trial, double end) {
     monotone_steps_ahead_ = static_cast<int>(std::min(4 + 2 * std::log2(trial.overshoot), 20.0));
@@ -122,7 +141,8 @@ class AdaptiveSteps final : public Integrator {
       trial.ranges[f].include(trial.state.extents[f]);
     }
     for (int f = 0; f < engine_.system.size(); ++f) {
-      trial.scales.push_back({trial.ranges[f].width(), round_off(f, trial.ranges, dt)});
+      trial.scales.push_back(
+          {trial.ranges[f].width(), roundings_in(dt * state_.spectrum.radius) * rounding(trial.ranges[f])});
       if (const double error = relative_error(f, trial, dt); error > trial.error) {
         trial.error = error;
         trial.worst_unknown = f;
@@ -136,21 +156,23 @@ class AdaptiveSteps final : public Integrator {
     return trial;
   }
 
-  /// What rounding alone can do to a cell in one step: that of its own value, and that of all that its rate
-  /// reads.
-  [[nodiscard]] double round_off(int unknown, std::span<const Extent> ranges, double dt) const {
+  /// The spacing of the numbers around a field's largest value.
+  [[nodiscard]] double rounding(const Extent& range) const {
     const Precision precision = engine_.setup.precision;
     const double least =
         precision == Precision::f32 ? std::numeric_limits<float>::min() : std::numeric_limits<double>::min();
-    const auto rounding = [&](std::size_t f) {
-      return epsilon_of(precision) * ranges[f].magnitude() + least / epsilon_of(precision);
-    };
-    double sum = 2 * rounding(unknown);
-    for (std::size_t f = 0; f < ranges.size(); ++f) {
-      const double coupling = state_.spectrum.couplings[unknown * ranges.size() + f];
-      if (ranges[f].is_finite()) sum += dt * coupling * rounding(f) / (std::cmp_equal(f, unknown) ? 4 : 1);
+    return epsilon_of(precision) * range.magnitude() + least / epsilon_of(precision);
+  }
+
+  /// What rounding alone can put into an error estimate, through everything that the unknown's rate reads.
+  [[nodiscard]] double estimate_round_off(int unknown, std::span<const Extent> ranges, double dt) const {
+    double in_rate = 0;
+    for (int f = 0; f < std::ssize(ranges); ++f) {
+      if (ranges[f].is_finite())
+        in_rate += state_.spectrum.couplings[unknown * ranges.size() + f] * rounding(ranges[f]);
     }
-    return sum;
+    return 2 * rounding(ranges[unknown]) +
+           dt * in_rate * (1 + roundings_in(dt * state_.spectrum.radius) / 10);
   }
 
   [[nodiscard]] double relative_error(int unknown, const Trial& trial, double dt) const {
@@ -165,7 +187,13 @@ class AdaptiveSteps final : public Integrator {
           std::max({state_.speeds[unknown], trial.state.speeds[unknown], *timing_.steady * range});
       allowed = std::min(allowed, settling_tolerance * speed * dt);
     }
-    return error / (allowed + round_off);
+    const std::vector<double>& quiet = trial.state.quiet_errors;
+    // Round-off does not fall with the step, so it must neither fail a step nor keep the next from growing.
+    const auto relative = [&](double estimate, double noise) {
+      return std::max(estimate - 0.75 * noise, 0.0) / (allowed + 0.5 * noise);
+    };
+    return std::max(relative(error, estimate_round_off(unknown, trial.ranges, dt)),
+                    quiet.empty() ? 0 : relative(quiet[unknown], round_off));
   }
 
   /// A fixed step is taken whatever its error, unless the equation outgrew it on the way.
@@ -197,7 +225,8 @@ class AdaptiveSteps final : public Integrator {
     // A step that was cut short to land on a frame says little about a longer one.
     dt_ = growth >= 1 && !is_last_monotone ? std::max(dt_, dt * growth) : dt * growth;
 
-    guard_.note_step(dt * state_.spectrum.radius);
+    last_length_ = dt * state_.spectrum.radius;
+    guard_.note_step(last_length_);
     seen_ = std::move(trial.ranges);
     state_ = std::move(trial.state);
     engine_.fields.assign(state_.slots.begin(), state_.slots.begin() + engine_.system.size());
@@ -221,6 +250,7 @@ class AdaptiveSteps final : public Integrator {
   double first_step_;
   double longest_step_ = INFINITY;
   double dt_;
+  double last_length_ = 0;
   bool was_rejected_ = false;
   int shortest_steps_ = 0;
 };

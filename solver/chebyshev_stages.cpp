@@ -1,6 +1,5 @@
 #include "solver/chebyshev_stages.hpp"
 
-#include "solver/integrator.hpp"
 #include "solver/stepper.hpp"
 
 namespace equipde {
@@ -31,18 +30,14 @@ class ChebyshevStages final : public Stages {
                                  argument(4) * f0;
       after_next[slot(first)] = y0;
 
-      // The defect in the trapezoidal rule is 5/4 of the step's error.
-      errors.push_back(0.8 * (y0 - y) + 0.4 * argument(1) * f0 + 0.4 * argument(1) * rate);
+      errors.push_back(trapezoidal_error(y - y0, f0, rate));
     }
     first_stage_ = &engine.compile(after_first, {}, op);
     next_stage_ = &engine.compile(after_next, {}, op);
   }
 
-  int push(Slots& slots, double end, double radius) override {
+  void push(Slots& slots, double dt, int count) override {
     const double begin = engine_.time;
-    const double dt = end - begin;
-    const int count = chebyshev_stages_for(std::min(
-        dt * radius / stability_margin, chebyshev_limit(most_chebyshev_stages(engine_.setup.precision))));
     const std::vector<ChebyshevStage> stage = chebyshev_stages(count);
     engine_.push(slots, *first_stage_, {begin, dt * stage[0].first_rate});
     for (int j = 1; j < count; ++j) {
@@ -50,7 +45,6 @@ class ChebyshevStages final : public Stages {
                    {begin + stage[j - 1].time * dt, stage[j].last, stage[j].before_last, dt * stage[j].rate,
                     dt * stage[j].first_rate});
     }
-    return count - 1;
   }
 
  private:

@@ -6,8 +6,6 @@
 #include <cmath>
 #include <vector>
 
-#include "kernels/grid.hpp"
-
 namespace equipde {
 
 /// Y_j = Y_0 + last · (Y_j-1 - Y_0) + before_last · (Y_j-2 - Y_0) + dt · (rate · F(Y_j-1) + first_rate ·
@@ -19,11 +17,6 @@ struct ChebyshevStage {
   double first_rate = 0;
   double time = 0;  ///< Of Y_j, as a share of the step.
 };
-
-/// Round-off within a step grows with the square of its stages.
-[[nodiscard]] inline int most_chebyshev_stages(Precision precision) {
-  return precision == Precision::f32 ? 32 : 1000;
-}
 
 /// `stages` stages are stable while dt times the spectral radius is at most this.
 [[nodiscard]] inline double chebyshev_limit(int stages) {

@@ -109,14 +109,14 @@ class FixedSteps final : public Integrator {
     const bool is_stable = plan_.dt() <= stable_step(after.spectrum) * (1 + 1e-6);
     const std::optional<int> lost = lost_unknown(after, is_stable || !is_nonlinear());
     if (adapts && (plan_.steps > most_steps || stall_.has_stalled(engine_)))
-      engine_.diverge(lost.value_or(after.spectrum.stiffest_unknown()), engine_.time);
+      diverge(engine_, lost.value_or(after.spectrum.stiffest_unknown()), engine_.time);
     if (lost || (adapts && !is_stable)) {
       if (adapts && !is_stable) {  // it outgrew the step on the way
         longest_ = plan_.dt() / 2;
       } else if (can_go_back_ && count > 1) {  // close in on the step at which it happened
         batch_ = std::floor(count / 2);
       } else {
-        engine_.diverge(*lost, reached);
+        diverge(engine_, *lost, reached);
       }
       engine_.fields = before;
       engine_.statistics.rejected_steps += static_cast<std::int64_t>(count);

@@ -59,6 +59,11 @@ void check_step(const Engine& engine, const Timing& timing, double stable_step) 
         where, fmt::format("dt = {:g} needs more than {:g} steps to reach t = {:g}", dt, most_steps, end));
 }
 
+void diverge(const Engine& engine, int unknown, double time) {
+  while (const std::optional<int> lower = engine.system.equations[unknown].derivative_of) unknown = *lower;
+  engine.diverge(unknown, time);
+}
+
 bool StallWatch::has_stalled(const Engine& engine) {
   const std::int64_t steps = engine.statistics.steps + engine.statistics.rejected_steps;
   if (steps > last_steps_)

@@ -16,6 +16,9 @@ class Integrator {
 
   /// Takes one step or several, never past `target`, which it reaches exactly. Throws Diverged.
   virtual void advance_towards(double target) = 0;
+
+  /// How many roundings of noise the fields may carry.
+  [[nodiscard]] virtual double roundings() const { return 2; }
 };
 
 /// The scheme that the case asks for, or that suits its equations. Throws InputError if it would be unstable.
@@ -47,6 +50,9 @@ inline constexpr double most_steps = 1e12;
 
 /// Refuses a fixed step above `stable_step`, and a run of more than `most_steps`.
 void check_step(const Engine& engine, const Timing& timing, double stable_step);
+
+/// Throws Diverged, naming the case's own field where `unknown` is one of its time derivatives.
+[[noreturn]] void diverge(const Engine& engine, int unknown, double time);
 
 /// Notices steps that have collapsed for good, as they do where a solution has ceased to exist.
 class StallWatch {

@@ -18,8 +18,8 @@ constexpr double monotone_room = 1.8;
 constexpr double slowest_ringing = 3e-4;
 constexpr double ringing_time = 24;
 
-double slack(const FieldScale& scale, bool is_monotone) {
-  return (is_monotone ? monotone_room : 1) * std::max(wide_slack * scale.range, scale.round_off);
+double slack(const FieldScale& scale, bool has_room) {
+  return (has_room ? monotone_room : 1) * std::max(wide_slack * scale.range, scale.round_off);
 }
 
 bool has_nonlinear_source(Expr rate) {
@@ -70,21 +70,21 @@ RangeGuard::Excess RangeGuard::excess(int unknown, const Extent& extent) const {
 }
 
 double RangeGuard::overshoot(std::span<const Extent> extents, std::span<const FieldScale> scales,
-                             bool is_monotone) const {
+                             bool has_room) const {
   double worst = 0;
   for (int f = 0; f < std::ssize(watches_); ++f) {
     const auto [low, high] = excess(f, extents[f]);
-    worst = std::max(worst, std::max(low, high) / slack(scales[f], is_monotone));
+    worst = std::max(worst, std::max(low, high) / slack(scales[f], has_room));
   }
   return worst;
 }
 
 bool RangeGuard::drop_broken(std::span<const Extent> extents, std::span<const FieldScale> scales,
-                             std::span<const double> errors) {
+                             bool has_room, std::span<const double> errors) {
   bool dropped = false;
   for (int f = 0; f < std::ssize(watches_); ++f) {
     if (!watches_[f].is_forced) continue;
-    const double room = slack(scales[f], true) + (errors.empty() ? 0 : 2 * errors[f]);
+    const double room = slack(scales[f], has_room) + (errors.empty() ? 0 : 2 * errors[f]);
     const auto [low, high] = excess(f, extents[f]);
     if (low > room) watches_[f].has_low = false;
     if (high > room) watches_[f].has_high = false;

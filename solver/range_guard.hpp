@@ -20,13 +20,13 @@ class RangeGuard {
  public:
   explicit RangeGuard(const Engine& engine);
 
-  /// How far the worst unknown is past a bound, in units of what a step with that kind of operator may be.
+  /// How far the worst unknown is past a bound, in units of its slack; a monotone step `has_room` for more.
   [[nodiscard]] double overshoot(std::span<const Extent> extents, std::span<const FieldScale> scales,
-                                 bool is_monotone) const;
+                                 bool has_room) const;
 
   /// Drops the bounds that a monotone step broke, if a source or a flux can have done it, and by more than
   /// the step's `errors`, if there are any. Returns whether it dropped one.
-  bool drop_broken(std::span<const Extent> extents, std::span<const FieldScale> scales,
+  bool drop_broken(std::span<const Extent> extents, std::span<const FieldScale> scales, bool has_room,
                    std::span<const double> errors);
 
   /// Stops watching the reacting unknowns whose overshoot is too slow to be ringing at a jump. `length` is

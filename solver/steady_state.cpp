@@ -11,8 +11,8 @@ namespace {
 /// do, since it magnifies round-off by the spectral radius.
 constexpr double window_share = 1.0 / 32;
 
-/// A field that moves by no more than this many roundings is at rest.
-constexpr double resting_roundings = 32;
+/// A motion that is only just starting may cross the threshold both ways, but not this multiple of it.
+constexpr double clear_motion = 8;
 
 class SteadyState final : public Integrator {
  public:
@@ -50,24 +50,20 @@ class SteadyState final : public Integrator {
     engine_.push(slots, *compare_, {engine_.time});
     const std::vector<Extent> extents = engine_.finish(slots);
 
-    const double epsilon = epsilon_of(engine_.setup.precision);
+    const double noise = 2 * scheme_->roundings() * epsilon_of(engine_.setup.precision);
     bool is_at_rest = true;
     for (int f = 0; f < engine_.system.size(); ++f) {
       seen_[f].include(extents[f]);
-      seen_[f].include(engine_.walls.values_so_far(f));
+      seen_[f].include(engine_.imposed_values(f));
       const double change = extents[engine_.system.size() + f].magnitude();
-      const double rest =
-          least_rate_ * window * seen_[f].width() + resting_roundings * epsilon * seen_[f].magnitude();
+      const double rest = least_rate_ * window * seen_[f].width() + noise * seen_[f].magnitude();
       is_at_rest = is_at_rest && change <= rest;
       has_moved_ = has_moved_ || change > clear_motion * rest;
     }
     // Fields that never moved may be waiting for their forcing, or for a window in which their rate shows.
-    return is_at_rest && (has_moved_ || (!engine_.system.depends_on_time() &&
-                                         least_rate_ * engine_.time >= resting_roundings * epsilon));
+    return is_at_rest &&
+           (has_moved_ || (!engine_.system.depends_on_time() && least_rate_ * engine_.time >= noise));
   }
-
-  /// A motion that is only just starting may cross the threshold both ways, but not this multiple of it.
-  static constexpr double clear_motion = 8;
 
   Engine& engine_;
   double least_rate_;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "solver/chebyshev_stages.hpp"
+#include "solver/integrator.hpp"
 #include "solver/wave_stages.hpp"
 
 namespace equipde {
@@ -16,6 +17,11 @@ constexpr double chebyshev_wave_share = 0.1;
 
 /// From this ratio of damping to frequency on, that step costs less than the wave method's.
 constexpr double diffusive_ratio = 6;
+
+/// Round-off within a plain Chebyshev step grows with the square of its stages, and soon hides its error in
+/// f32.
+constexpr int most_stages = 1000;
+constexpr int most_plain_f32_stages = 6;
 
 bool is_diffusive(const Spectrum& spectrum) {
   return diffusive_ratio * spectrum.frequency <= spectrum.damping;
@@ -44,15 +50,25 @@ RatedState Stepper::start() {
 }
 
 RatedState Stepper::take(const RatedState& from, double end) {
-  const bool is_chebyshev = is_diffusive(from.spectrum);
-  Method& method = is_chebyshev ? chebyshev_ : wave_;
-  if (!method.stages) {
-    method.stages = (is_chebyshev ? make_chebyshev_stages : make_wave_stages)(engine_, op_);
-    method.close = &compile_rating(method.stages->errors);
+  const double dt = end - engine_.time;
+  Method* method = &wave_;
+  int count = wave_stages.size();
+  if (is_diffusive(from.spectrum)) {
+    count = chebyshev_stages_for(
+        std::min(dt * from.spectrum.radius / stability_margin, chebyshev_limit(most_stages)));
+    const bool is_long = engine_.setup.precision == Precision::f32 && count > most_plain_f32_stages;
+    method = is_long ? &long_chebyshev_ : &chebyshev_;
+  }
+  if (!method->stages) {
+    method->stages = method->make(engine_, op_);
+    std::vector<Expr> errors = method->stages->errors;
+    errors.insert(errors.end(), method->stages->quiet_errors.begin(), method->stages->quiet_errors.end());
+    method->close = &compile_rating(errors);
   }
   Slots slots = from.slots;
-  engine_.statistics.operator_applications += method.stages->push(slots, end, from.spectrum.radius);
-  engine_.push(slots, *method.close, {end, end - engine_.time});
+  method->stages->push(slots, dt, count);
+  engine_.statistics.operator_applications += count - 1;
+  engine_.push(slots, *method->close, {end, dt});
   return finish(std::move(slots));
 }
 
@@ -66,13 +82,13 @@ RatedState Stepper::finish(Slots slots) {
                    .extents = {all.begin(), all.begin() + unknowns}};
   for (const Extent& rate : all.subspan(unknowns, unknowns)) state.speeds.push_back(rate.magnitude());
   for (const Extent& error : all.subspan(2 * unknowns + gauge_.watched().size()))
-    state.errors.push_back(error.magnitude());
+    (state.errors.size() < unknowns ? state.errors : state.quiet_errors).push_back(error.magnitude());
   return state;
 }
 
 double Stepper::stable_step(const Spectrum& spectrum) const {
   if (!is_diffusive(spectrum)) return wave_limit / spectrum.radius;
-  const double limit = chebyshev_limit(most_chebyshev_stages(engine_.setup.precision)) / spectrum.radius;
+  const double limit = chebyshev_limit(most_stages) / spectrum.radius;
   if (spectrum.frequency == 0) return limit;
   return std::min(limit, std::max(chebyshev_wave_share * spectrum.damping / std::pow(spectrum.frequency, 2),
                                   wave_limit / spectrum.radius));

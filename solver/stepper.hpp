@@ -17,6 +17,8 @@ struct RatedState {
   std::vector<Extent> extents;
   std::vector<double> speeds;  ///< The size of each unknown's rate.
   std::vector<double> errors;  ///< The largest estimated error of the step that led here, per unknown.
+  std::vector<double>
+      quiet_errors;  ///< A second estimate, free of the rates' round-off, if the method has one.
 };
 
 /// The stages of one Runge-Kutta method.
@@ -24,16 +26,26 @@ class Stages {
  public:
   virtual ~Stages() = default;
 
-  /// Queues the levels that take the slots of a `RatedState` at the engine's time to the unknowns at `end`.
-  /// Returns how many of them evaluate the rates.
-  virtual int push(Slots& slots, double end, double radius) = 0;
+  /// Queues the `count` levels that take the slots of a `RatedState` at the engine's time to the unknowns
+  /// `dt` later.
+  virtual void push(Slots& slots, double dt, int count) = 0;
 
   /// Each unknown's error, in the slots that `push` leaves. Argument 1 is the step's length.
   std::vector<Expr> errors;
+  std::vector<Expr> quiet_errors;
 };
+
+/// The error of a Chebyshev step, which is 4/5 of its defect in the trapezoidal rule.
+[[nodiscard]] inline Expr trapezoidal_error(Expr change, Expr first_rate, Expr last_rate) {
+  const Expr weight = 0.4 * change.tree->argument(1);
+  return weight * first_rate + weight * last_rate - 0.8 * change;
+}
 
 /// Second order, with as many stages as the radius needs. Stable near the negative real axis only.
 [[nodiscard]] std::unique_ptr<Stages> make_chebyshev_stages(Engine& engine, const Operator& op);
+
+/// The same method with less round-off, for more memory and work per stage.
+[[nodiscard]] std::unique_ptr<Stages> make_long_chebyshev_stages(Engine& engine, const Operator& op);
 
 /// Fourth order in six stages, stable on the imaginary axis, and all but free of damping there.
 [[nodiscard]] std::unique_ptr<Stages> make_wave_stages(Engine& engine, const Operator& op);
@@ -55,7 +67,9 @@ class Stepper {
   [[nodiscard]] static int error_order(const Spectrum& spectrum);
 
  private:
+  /// Compiled on first use.
   struct Method {
+    std::unique_ptr<Stages> (*make)(Engine&, const Operator&);
     std::unique_ptr<Stages> stages;
     LoweredProgram* close = nullptr;
   };
@@ -67,8 +81,9 @@ class Stepper {
   Operator op_;
   SpectrumGauge gauge_;
   LoweredProgram* start_;
-  Method chebyshev_;  ///< Both are compiled on first use.
-  Method wave_;
+  Method chebyshev_{make_chebyshev_stages};
+  Method long_chebyshev_{make_long_chebyshev_stages};
+  Method wave_{make_wave_stages};
 };
 
 }  // namespace equipde

@@ -37,13 +37,11 @@ class WaveStages final : public Stages {
     next_stage_ = &engine.compile(after_next, {}, op);
   }
 
-  int push(Slots& slots, double end, double /*radius*/) override {
-    const double dt = end - engine_.time;
+  void push(Slots& slots, double dt, int /*count*/) override {
     for (const WaveStage& stage : wave_stages) {
       engine_.push(slots, stage.time == 0 ? *first_stage_ : *next_stage_,
                    {engine_.time + stage.time * dt, dt * stage.advance, dt * stage.error, stage.carry});
     }
-    return wave_stages.size() - 1;
   }
 
  private:

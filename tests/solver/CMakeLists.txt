@@ -26,7 +26,11 @@ equipde_add_test(simulation_tests
     invariant_examples_test.cpp
     masks_test.cpp
     materials_test.cpp
+    noisy_stepping_test.cpp
     parser_test.cpp
+    pattern_examples_test.cpp
+    range_guard_test.cpp
+    steady_state_test.cpp
     stepping_test.cpp
     waves_test.cpp
   LIBRARIES equipde_solver OpenMP::OpenMP_CXX

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
+#include <utility>
 
 #include "solver/chebyshev_stages.hpp"
 #include "tests/solver/solving.hpp"
@@ -104,17 +105,73 @@ TEST(Stepping, EulerShortensItsStepAsTheEquationStiffens) {
   EXPECT_NEAR(extent_of(run.field(0).values).magnitude(), 0.5, 1e-6);
 }
 
-TEST(Stepping, BlowUpNamesTheFieldAndTheTime) {
-  Simulation run(unit_square(
-      {"fields.u.equation=u_t = 0", "fields.v.equation=v_t = v^2", "fields.v.initial=1", "time.end=2"}));
+TEST(Stepping, SinglePrecisionTakesLongStepsWithinItsTolerance) {
+  const Settings plate{"grid.cells=[64,64]", "time.end=0.2"};
+  const Solved f32(example("plate", plate + Settings{"solver.precision=f32"}));
+  const Solved f64(example("plate", plate));
+  const Solved converged(example("plate", plate + Settings{"time.tolerance=1e-8"}));
+  EXPECT_LT(f32.statistics().operator_applications, 1.2 * f64.statistics().operator_applications);
+  // Round-off adds about twice the tolerance to what a step is allowed.
+  EXPECT_LT(largest_difference(f32.field(0), converged.field(0)),
+            3 * largest_difference(f64.field(0), converged.field(0)));
+}
+
+TEST(Stepping, RoundOffAtTheEdgeOfTheRangeDoesNotShortenSteps) {
+  const Solved run(unit_square({"fields.u.initial=273", "fields.u.boundary.all.value=293",
+                                "fields.u.exact=293", "solver.precision=f32", "time.end=100"}));
+  EXPECT_LT(run.statistics().steps, 300);
+  EXPECT_LT(run.max_error(), 1e-5 * 293);
+}
+
+/// The time in the message with which the run diverges; the message must name the field.
+double time_of_divergence(const std::string& field, const Settings& settings) {
   try {
-    run.advance_to(2);
-    ADD_FAILURE() << "v = 1 / (1 - t) cannot pass t = 1";
+    const Solved run(unit_square(settings));
   } catch (const Diverged& error) {
     const std::string message = error.what();
-    ASSERT_THAT(message, ::testing::StartsWith("field \"v\" diverged at t = "));
-    EXPECT_NEAR(std::stod(message.substr(message.find("= ") + 2)), 1, 0.01);
+    EXPECT_THAT(message, ::testing::StartsWith("field \"" + field + "\" diverged at t = "));
+    return std::stod(message.substr(message.find("= ") + 2));
   }
+  return NAN;
+}
+
+TEST(Stepping, BlowUpNamesTheFieldAndTheTimeUnderEveryScheme) {
+  const Settings pair{"fields.u.equation=u_t = 0", "fields.v.equation=v_t = v^2", "fields.v.initial=1",
+                      "grid.cells=[4,4]", "time.end=2"};
+  for (const std::string precision : {"f64", "f32"}) {
+    for (const Settings& scheme :
+         {Settings{}, Settings{"time.dt=0.01"}, Settings{"time.dt=0.1"}, Settings{"time.steady=1e-8"},
+          Settings{"time.scheme=euler"}, Settings{"time.scheme=euler", "time.dt=0.001"},
+          Settings{"fields.v.equation=v_t = v^2 + 1e-6*noise()"}}) {
+      EXPECT_NEAR(time_of_divergence("v", pair + scheme + Settings{"solver.precision=" + precision}), 1, 0.05)
+          << precision << ::testing::PrintToString(scheme);
+    }
+  }
+  // So coarse a step reaches only 5e5 by the end.
+  EXPECT_LT(time_of_divergence("v", pair + Settings{"time.scheme=euler", "time.dt=0.2"}), 2);
+}
+
+TEST(Stepping, WaveThatBlowsUpStopsAtItsPole) {
+  for (const std::string scheme : {"auto", "euler"}) {  // u = 1 / (1 - t)^2
+    EXPECT_NEAR(time_of_divergence(
+                    "u", {"fields.u.equation=u_tt = lap(u) + 6*u^2", "fields.u.initial=1",
+                          "fields.u.initial_t=2", "grid.cells=[4,4]", "time.end=2", "time.scheme=" + scheme}),
+                1, 0.02)
+        << scheme;
+  }
+}
+
+TEST(Stepping, AutoStopsWhereTheSolutionCeasesToExist) {  // u = sqrt(1 - 2 t)
+  EXPECT_NEAR(time_of_divergence("u", {"fields.u.equation=u_t = -1/u", "fields.u.initial=1",
+                                       "grid.cells=[2,2]", "time.end=2"}),
+              0.5, 0.01);
+}
+
+TEST(Stepping, EulerFindsTheStepThatOverflowed) {
+  // 2^1024 is the first power of two that is not a double.
+  EXPECT_EQ(time_of_divergence("u", {"fields.u.equation=u_t = u", "fields.u.initial=1", "time.scheme=euler",
+                                     "time.dt=1", "time.end=4000", "time.frames=1"}),
+            1024);
 }
 
 TEST(Stepping, EverySchemeStopsWhenTheRateIsUndefined) {
