@@ -98,8 +98,9 @@ bool RangeGuard::excuse(std::span<const Extent> extents, std::span<const FieldSc
   for (int f = 0; f < std::ssize(watches_); ++f) {
     const auto [low, high] = excess(f, extents[f]);
     const double worst = std::max(low, high);
-    if (watches_[f].reacts && worst > slack(scales[f], false) &&
-        worst < slowest_ringing * length * scales[f].range) {
+    if (!watches_[f].reacts || worst <= slack(scales[f], false)) continue;
+    watches_[f].has_rung |= worst >= slowest_ringing * length * scales[f].range;
+    if (!watches_[f].has_rung) {
       watches_[f] = {};
       excused = true;
     }

@@ -43,6 +43,7 @@ class RangeGuard {
     bool is_forced = false;
     bool reacts = false;  ///< It has a nonlinear source, which can keep fronts steep for good.
     Extent data;          ///< Initial and ambient.
+    bool has_rung = false;
   };
 
   /// How far past each bound an unknown is; 0 or less if it is within, or not watched.

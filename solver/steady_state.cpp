@@ -21,6 +21,7 @@ class SteadyState final : public Integrator {
         least_rate_(least_rate),
         scheme_(std::move(scheme)),
         earlier_(engine.fields),
+        earlier_time_(engine.time),
         seen_(engine.initial_extents) {
     Tree& tree = *engine.system.tree;
     const int unknowns = engine.system.size();
@@ -70,7 +71,7 @@ class SteadyState final : public Integrator {
   std::unique_ptr<Integrator> scheme_;
   LoweredProgram* compare_;
   Slots earlier_;
-  double earlier_time_ = 0;
+  double earlier_time_;
   std::vector<Extent> seen_;
   bool has_moved_ = false;
   bool was_at_rest_ = false;

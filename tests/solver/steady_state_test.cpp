@@ -19,7 +19,7 @@ const Settings slab{"grid.cells=[16,16]",
 class EveryScheme : public ::testing::TestWithParam<Settings> {};
 
 INSTANTIATE_TEST_SUITE_P(SteadyState, EveryScheme,
-                         ::testing::Values(Settings{}, Settings{"time.dt=0.0005"},
+                         ::testing::Values(Settings{}, Settings{"time.dt=0.002"},
                                            Settings{"time.scheme=euler"}));
 
 TEST_P(EveryScheme, StopsSoonAfterTheRateFallsBelowTheThreshold) {
