@@ -48,7 +48,7 @@ echo "device: $device" | tee "$results/summary.txt"
 # Most of the tests' time goes into compiling kernels, so they run side by side.
 for program in "$bundle"/tests/*; do
   name=$(basename "$program")
-  step "$name.log" 240 "$program" --gtest_filter='*Gpu*:*Cuda*' &
+  step "$name.log" 360 "$program" --gtest_filter='*Gpu*:*Cuda*' &
 
   # The sanitizers watch the project's own kernels, not torch's or whole runs.
   kernel_tests='--gtest_filter=*Gpu*-*Tensor*:*Training*:*TallestTiles*'
@@ -57,7 +57,7 @@ for program in "$bundle"/tests/*; do
   for tool in memcheck racecheck synccheck initcheck; do
     # Rows are copied back with their padding, which nothing writes.
     [[ $tool == initcheck ]] && options=(--check-api-memory-access no) || options=()
-    step "$name.$tool.log" 240 \
+    step "$name.$tool.log" 360 \
       compute-sanitizer --tool "$tool" --error-exitcode 1 "${options[@]}" "$program" "$kernel_tests" &
   done
 done

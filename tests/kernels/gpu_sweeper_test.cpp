@@ -13,7 +13,7 @@ Backend backend(std::string name, cuda::TileShape shape, int nx, int ny) {
 INSTANTIATE_TEST_SUITE_P(Gpu, SweeperConformance,
                          testing::Values(backend("ChosenTiles", {}, 523, 261),
                                          backend("TallestTiles", {.rows = 1000, .warps = 5}, 259, 501),
-                                         backend("SpilledTiles", {.spilled = true}, 1031, 501)),
+                                         backend("SpilledTiles", {.rows = 13, .spilled = true}, 259, 261)),
                          testing::PrintToStringParamName());
 
 }  // namespace

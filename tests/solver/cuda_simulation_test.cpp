@@ -78,7 +78,7 @@ TEST_F(CudaSimulation, HotEdgePlateUnderErrorControl) {
 TEST_F(CudaSimulation, EulerInSinglePrecisionWithWallsThatChange) {
   expect_same_run(R"toml(
     grid = { x = [0, 14.1], y = [0, 1.9], cells = [141, 19], periodic = ["x"] }
-    time = { end = 0.03, frames = 2, scheme = "euler" }
+    time = { end = 0.03, frames = 2, scheme = "euler", dt = 0.0015 }
     solver = { precision = "f32" }
     [fields.u]
     equation = "u_t = lap(u)"
@@ -105,7 +105,7 @@ TEST_F(CudaSimulation, CoupledNonlinearEquations) {
 TEST_F(CudaSimulation, ConvectionAndRadiation) {
   expect_same_run(R"toml(
     grid = { x = [0, 1.3], y = [0, 0.7], cells = [13, 7] }
-    time = { end = 0.03, frames = 2, scheme = "euler" }
+    time = { end = 0.03, frames = 2, scheme = "euler", dt = 0.0015 }
     [fields.u]
     equation = "u_t = lap(u)"
     initial = "500 + 100 * x"
