@@ -45,7 +45,7 @@ lint: configure
 
 bench: program
 	@bash scripts/install.sh bench
-	.deps/bench/bin/python bench/devito_comparison.py --program "$(EQUIPDE)"
+	.deps/bench/bin/python bench/stepping_rates.py --program "$(EQUIPDE)"
 
 gpu-bundle: configure
 	$(COMPILE) --target gpu-bundle
