@@ -1,3 +1,5 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
+
 add_library(equipde_kernels STATIC
   cpu/combine_rows.cpp
   cpu/lifting.cpp
@@ -7,10 +9,11 @@ add_library(equipde_kernels STATIC
   cpu/sweeper.cpp
   cpu/tile_runner.cpp
   cpu/tiling.cpp
+  prefilter.cpp
   program.cpp
   stencil.cpp
 )
-target_link_libraries(equipde_kernels PRIVATE hwy::hwy OpenMP::OpenMP_CXX fmt::fmt)
+target_link_libraries(equipde_kernels PRIVATE hwy::hwy OpenMP::OpenMP_CXX fmt::fmt Eigen3::Eigen)
 
 # Highway builds AVX-512, AVX2, NEON and a baseline. Scalable vectors cannot be kept in arrays.
 target_compile_definitions(equipde_kernels PRIVATE
@@ -18,5 +21,6 @@ target_compile_definitions(equipde_kernels PRIVATE
 set_source_files_properties(cpu/pointwise_rows.cpp PROPERTIES COMPILE_OPTIONS "-fno-math-errno;-fno-trapping-math")
 # These kernels are unrolled by hand; -O3 only doubles their size.
 set_source_files_properties(cpu/combine_rows.cpp PROPERTIES COMPILE_OPTIONS "-O2")
+set_source_files_properties(prefilter.cpp PROPERTIES COMPILE_OPTIONS "-O1")
 
 add_subdirectory(cuda)

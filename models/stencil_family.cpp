@@ -4,11 +4,14 @@
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
 #include <ATen/ops/eye.h>
+#include <ATen/ops/linalg_pinv.h>
 #include <ATen/ops/linalg_svd.h>
 #include <ATen/ops/tensor.h>
 
 #include <cmath>
 #include <vector>
+
+#include "kernels/prefilter.hpp"
 
 namespace equipde {
 namespace {
@@ -21,8 +24,25 @@ Parity parity_x(Derivative derivative) {
 
 Parity parity_y(Derivative derivative) { return derivative == Derivative::q ? Parity::odd : Parity::even; }
 
-/// Projects [..., side, side] onto the filters with the derivative's symmetries.
+/// Projects [..., 9, 9] onto the Laplacians that have a `Prefilter`, which are as accurate and faster to
+/// apply.
+Tensor factorable(const Tensor& filters) {
+  constexpr int radius = Prefilter::radius + 1;
+  constexpr int area = (2 * radius + 1) * (2 * radius + 1);
+  std::vector<double> weights;
+  for (const Stencil& product : Prefilter::products()) {
+    for (int dy = -radius; dy <= radius; ++dy) {
+      for (int dx = -radius; dx <= radius; ++dx) weights.push_back(product.weight(dx, dy));
+    }
+  }
+  const Tensor products = at::tensor(weights, at::kDouble).view({-1, area});
+  return filters.reshape({-1, area}).matmul(at::linalg_pinv(products)).matmul(products).view_as(filters);
+}
+
+/// Projects [..., side, side] onto the filters with the derivative's symmetries and structure.
 Tensor symmetrized(Derivative derivative, Tensor filters) {
+  if (derivative == Derivative::lap && filters.size(-1) == 2 * Prefilter::radius + 3)
+    filters = factorable(filters);
   const auto sign = [](Parity parity) { return parity == Parity::odd ? -1 : 1; };
   filters = (filters + sign(parity_x(derivative)) * filters.flip(-1)) / 2;
   filters = (filters + sign(parity_y(derivative)) * filters.flip(-2)) / 2;

@@ -22,13 +22,37 @@ template <class T>
 using Tag = hn::CappedTag<T, line_cells<T>>;
 
 /// The compiler vectorizes the arithmetic operations from their one scalar definition.
-template <class T, Op Operation>
-void apply_row(const T* a, const T* b, T* out, int begin, int end) {
+template <class T, class Value>
+HWY_INLINE void fill_row(T* out, int begin, int end, Value value) {
   constexpr int lanes = hn::MaxLanes(Tag<T>());
+#pragma GCC unroll 2
   for (std::ptrdiff_t x = begin & -lanes; x < end; x += lanes) {
 #pragma omp simd
-    for (int lane = 0; lane < lanes; ++lane) out[x + lane] = apply(Operation, a[x + lane], b[x + lane]);
+    for (int lane = 0; lane < lanes; ++lane) out[x + lane] = value(x + lane);
   }
+}
+
+template <class T, Op Operation>
+void apply_row(const T* a, const T* b, T* out, int begin, int end) {
+  fill_row(out, begin, end, [=](std::ptrdiff_t x) HWY_ATTR { return apply(Operation, a[x], b[x]); });
+}
+
+constexpr int pairable_ops = 3;
+
+/// `Pair` counts through the outer operation, the inner one, and their order.
+template <class T, int Pair>
+void apply_pair_row(const T* a, const T* b, const T* c, T* out, int begin, int end) {
+  fill_row(out, begin, end, [=](std::ptrdiff_t x) HWY_ATTR {
+    constexpr auto outer = static_cast<Op>(Pair / 2 / pairable_ops);
+    const T inner = apply(static_cast<Op>(Pair / 2 % pairable_ops), a[x], b[x]);
+    return Pair % 2 == 1 ? apply(outer, inner, c[x]) : apply(outer, c[x], inner);
+  });
+}
+
+template <class T, int... Pairs>
+PairKernel<T> select_pair(int pair, std::integer_sequence<int, Pairs...> /*all*/) {
+  static constexpr std::array<PairKernel<T>, sizeof...(Pairs)> kernels{apply_pair_row<T, Pairs>...};
+  return kernels[pair];
 }
 
 constexpr bool has_vector_form(Op op) {
@@ -101,11 +125,20 @@ Extent extent_of_rows(Rows<T> rows, int count, int end) {
 }
 
 using AllOps = std::make_integer_sequence<int, op_count>;
+using AllPairs = std::make_integer_sequence<int, 2 * pairable_ops * pairable_ops>;
 
-PointwiseKernel<float> select_f32(Op op) { return select<float>(op, AllOps()); }
-PointwiseKernel<double> select_f64(Op op) { return select<double>(op, AllOps()); }
-ExtentKernel<float> extent_f32() { return extent_of_rows<float>; }
-ExtentKernel<double> extent_f64() { return extent_of_rows<double>; }
+// Highway dispatches plain functions only, so each of these answers for both precisions.
+auto select_pointwise(Op op) { return std::pair(select<float>(op, AllOps()), select<double>(op, AllOps())); }
+
+auto select_pairs(Op outer, Op inner, bool inner_first) {
+  const int pair =
+      2 * (pairable_ops * static_cast<int>(outer) + static_cast<int>(inner)) + (inner_first ? 1 : 0);
+  return std::pair(select_pair<float>(pair, AllPairs()), select_pair<double>(pair, AllPairs()));
+}
+
+auto select_extent() {
+  return std::pair<ExtentKernel<float>, ExtentKernel<double>>(extent_of_rows<float>, extent_of_rows<double>);
+}
 
 }  // namespace
 }  // namespace equipde::cpu::HWY_NAMESPACE
@@ -114,30 +147,31 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace equipde::cpu {
 
-HWY_EXPORT(select_f32);
-HWY_EXPORT(select_f64);
-HWY_EXPORT(extent_f32);
-HWY_EXPORT(extent_f64);
+HWY_EXPORT(select_pointwise);
+HWY_EXPORT(select_pairs);
+HWY_EXPORT(select_extent);
 
-template <>
-PointwiseKernel<float> pointwise_kernel<float>(Op op) {
-  return HWY_DYNAMIC_DISPATCH(select_f32)(op);
+template <class T>
+PointwiseKernel<T> pointwise_kernel(Op op) {
+  return std::get<PointwiseKernel<T>>(HWY_DYNAMIC_DISPATCH(select_pointwise)(op));
 }
 
-template <>
-PointwiseKernel<double> pointwise_kernel<double>(Op op) {
-  return HWY_DYNAMIC_DISPATCH(select_f64)(op);
+template <class T>
+PairKernel<T> pair_kernel(Op outer, Op inner, bool inner_first) {
+  return std::get<PairKernel<T>>(HWY_DYNAMIC_DISPATCH(select_pairs)(outer, inner, inner_first));
 }
 
-template <>
-ExtentKernel<float> extent_kernel<float>() {
-  return HWY_DYNAMIC_DISPATCH(extent_f32)();
+template <class T>
+ExtentKernel<T> extent_kernel() {
+  return std::get<ExtentKernel<T>>(HWY_DYNAMIC_DISPATCH(select_extent)());
 }
 
-template <>
-ExtentKernel<double> extent_kernel<double>() {
-  return HWY_DYNAMIC_DISPATCH(extent_f64)();
-}
+template PointwiseKernel<float> pointwise_kernel<float>(Op);
+template PointwiseKernel<double> pointwise_kernel<double>(Op);
+template PairKernel<float> pair_kernel<float>(Op, Op, bool);
+template PairKernel<double> pair_kernel<double>(Op, Op, bool);
+template ExtentKernel<float> extent_kernel<float>();
+template ExtentKernel<double> extent_kernel<double>();
 
 }  // namespace equipde::cpu
 #endif

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstddef>
 
+#include "kernels/prefilter.hpp"
 #include "kernels/program.hpp"
 #include "kernels/sweeper.hpp"
 
@@ -32,6 +34,12 @@ struct StencilWeights {
       beyond += stencil.difference_weight(0, k);
       down[k] = static_cast<T>(beyond);
       for (int j = 1; j <= stencil.radius(); ++j) across[k][j] = static_cast<T>(stencil.weight(j, k));
+    }
+  }
+
+  explicit StencilWeights(const Prefilter& filter) {
+    for (int k = 0; k <= Prefilter::radius; ++k) {
+      for (int j = 0; j <= k; ++j) across[k][j] = static_cast<T>(filter.weight(j, k));
     }
   }
 
@@ -71,16 +79,32 @@ using CombineKernel = void (*)(const CombineRows<T>&);
 template <class T>
 using PointwiseKernel = void (*)(const T* a, const T* b, T* out, int begin, int end);
 
+template <class T>
+using PairKernel = void (*)(const T* a, const T* b, const T* c, T* out, int begin, int end);
+
 /// Reads exactly the columns from 0 to `end`.
 template <class T>
 using ExtentKernel = Extent (*)(Rows<T> rows, int count, int end);
 
-/// For a `Combine` with this stencil, or with none if null.
+/// Whether it is δx² + δy² + c · δx² δy², whose kernel needs no carry and reads `source[-2]` instead.
+[[nodiscard]] inline bool is_small_laplacian(const Stencil& stencil) {
+  return stencil.radius() == 1 && stencil.parity_x() == Parity::even && stencil == stencil.transposed() &&
+         std::abs(stencil.difference_weight(1, 0) - 1) <= 1e-14;
+}
+
+/// For a `Combine` and its stencil, if it has one. With neither, the kernel applies a `Prefilter`.
 template <class T>
-[[nodiscard]] CombineKernel<T> combine_kernel(const Stencil* stencil);
+[[nodiscard]] CombineKernel<T> combine_kernel(const Combine* combine, const Stencil* stencil);
 
 template <class T>
 [[nodiscard]] PointwiseKernel<T> pointwise_kernel(Op op);
+
+/// Sums, differences and products cost less than a pass over their rows, so two of them may share one.
+constexpr bool can_pair(Op op) { return op <= Op::multiply; }
+
+/// outer(inner(a, b), c), or outer(c, inner(a, b)), with the same roundings as one after the other.
+template <class T>
+[[nodiscard]] PairKernel<T> pair_kernel(Op outer, Op inner, bool inner_first);
 
 template <class T>
 [[nodiscard]] ExtentKernel<T> extent_kernel();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 namespace equipde::cpu {
 namespace {
@@ -23,7 +24,8 @@ Instruction renumbered(Instruction instruction, std::span<const StageId> stage_o
 template <class T>
 class Unroller {
  public:
-  explicit Unroller(std::vector<Stage<T>>& stages) : stages_(stages) {}
+  Unroller(std::vector<Stage<T>>& stages, bool factor_stencils)
+      : stages_(stages), factor_stencils_(factor_stencils) {}
 
   /// Returns the stage of each of the program's values.
   std::vector<StageId> append(const Program& program, int level) {
@@ -54,21 +56,66 @@ class Unroller {
   }
 
  private:
-  StageId add(const Program& program, const Instruction& instruction, int level, int overhang) {
-    Stage<T>& stage =
-        stages_.emplace_back(Stage<T>{.instruction = instruction, .level = level, .overhang = overhang});
-    if (const auto* pointwise = std::get_if<Pointwise>(&instruction)) {
-      stage.pointwise = pointwise_kernel<T>(pointwise->op);
-    } else if (const auto* combine = std::get_if<Combine>(&instruction)) {
-      const Stencil* stencil =
-          combine->derivative ? &program.stencils[combine->derivative->stencil] : nullptr;
-      stage.combine = combine_kernel<T>(stencil);
-      if (stencil != nullptr) {
-        stage.weights.emplace(*stencil);
-        stage.radius = stencil->radius();
-      }
-    }
+  StageId push(Stage<T> stage) {
+    stages_.push_back(std::move(stage));
     return static_cast<StageId>(stages_.size()) - 1;
+  }
+
+  StageId add(const Program& program, const Instruction& instruction, int level, int overhang) {
+    Stage<T> stage{.instruction = instruction,
+                   .reads = operands(program, instruction),
+                   .level = level,
+                   .overhang = overhang};
+    if (const auto* pointwise = std::get_if<Pointwise>(&instruction)) {
+      if (!absorb(stage, *pointwise, true) && !absorb(stage, *pointwise, false))
+        stage.pointwise = pointwise_kernel<T>(pointwise->op);
+    }
+    auto* combine = std::get_if<Combine>(&stage.instruction);
+    if (combine == nullptr) return push(std::move(stage));
+
+    const Stencil* stencil = combine->derivative ? &program.stencils[combine->derivative->stencil] : nullptr;
+    if (stencil != nullptr) {
+      if (const auto& filter = prefilter_of(*stencil)) {
+        Operand& source = *std::ranges::find(stage.reads, stencil->radius(), &Operand::radius);
+        source = {add_prefilter(*filter, *combine->derivative, level, overhang + 1), 1};
+        combine->derivative->source = source.value;
+        stencil = &Prefilter::laplacian();
+      }
+      stage.weights.emplace(*stencil);
+      stage.radius = stencil->radius();
+      stage.carries = !is_small_laplacian(*stencil);
+    }
+    stage.combine = combine_kernel<T>(combine, stencil);
+    return push(std::move(stage));
+  }
+
+  /// Lets a stage compute one of its operands itself, whose own stage is dropped if nothing else reads it.
+  bool absorb(Stage<T>& stage, const Pointwise& outer, bool first) const {
+    const Stage<T>& operand = stages_[first ? outer.a : outer.b];
+    if (operand.pointwise == nullptr || operand.level != stage.level || outer.a == outer.b) return false;
+    const auto& inner = std::get<Pointwise>(operand.instruction);
+    if (!can_pair(outer.op) || !can_pair(inner.op)) return false;
+    stage.pair = pair_kernel<T>(outer.op, inner.op, first);
+    stage.reads = {{inner.a, 0}, {inner.b, 0}, {first ? outer.b : outer.a, 0}};
+    return true;
+  }
+
+  const std::optional<Prefilter>& prefilter_of(const Stencil& stencil) {
+    const auto [entry, is_new] = prefilters_.try_emplace(&stencil);
+    if (is_new && factor_stencils_) entry->second = Prefilter::of(stencil);
+    return entry->second;
+  }
+
+  StageId add_prefilter(const Prefilter& filter, const Combine::Derivative& derivative, int level,
+                        int overhang) {
+    return push({.instruction = Combine{.derivative = derivative},
+                 .reads = {{derivative.source, Prefilter::radius}},
+                 .level = level,
+                 .overhang = overhang,
+                 .combine = combine_kernel<T>(nullptr, nullptr),
+                 .weights = StencilWeights<T>(filter),
+                 .radius = Prefilter::radius,
+                 .carries = true});
   }
 
   void extend(const Program& program, const typename Stage<T>::Extension& extension) {
@@ -82,12 +129,14 @@ class Unroller {
   }
 
   std::vector<Stage<T>>& stages_;
+  bool factor_stencils_;
   std::map<int, StageId> slots_;
+  std::map<const Stencil*, std::optional<Prefilter>> prefilters_;
 };
 
 /// Works back from the results to what each stage must produce, and to when its rows die.
 template <class T>
-void trace_needs(std::vector<Stage<T>>& stages, std::span<const Program* const> programs) {
+void trace_needs(std::vector<Stage<T>>& stages) {
   std::vector<StageId> last_reader(stages.size(), no_stage);
   for (auto id = static_cast<StageId>(stages.size()) - 1; id >= 0; --id) {
     Stage<T>& stage = stages[id];
@@ -96,7 +145,7 @@ void trace_needs(std::vector<Stage<T>>& stages, std::span<const Program* const> 
     if (stage.extension) stage.kept_from = std::min(stage.kept_from, stage.margin - stage.extension->width);
     if (stage.has_own_rows()) stages[last_reader[id]].last_reader_of.push_back(id);
 
-    for (const auto [read, radius] : operands(*programs[stage.level], stage.instruction)) {
+    for (const auto [read, radius] : stage.reads) {
       const int next_row = stage.margin - std::min(radius, 1);  // wider stencils carry the rest
       stages[read].margin = std::max(stages[read].margin, stage.margin + radius);
       stages[read].kept_from =
@@ -109,8 +158,8 @@ void trace_needs(std::vector<Stage<T>>& stages, std::span<const Program* const> 
 }  // namespace
 
 template <class T>
-Schedule<T>::Schedule(std::span<const Program* const> programs) {
-  Unroller<T> unroller(stages);
+Schedule<T>::Schedule(std::span<const Program* const> programs, bool factor_stencils) {
+  Unroller<T> unroller(stages, factor_stencils);
   std::vector<StageId> stage_of;
   for (int level = 0; level < std::ssize(programs); ++level)
     stage_of = unroller.append(*programs[level], level);
@@ -126,7 +175,7 @@ Schedule<T>::Schedule(std::span<const Program* const> programs) {
     stages[stage_of[value]].margin = 0;
     stages[stage_of[value]].watched_as.push_back(watched_count++);
   }
-  trace_needs(stages, programs);
+  trace_needs(stages);
   for (const auto& stage : stages) margin = std::max(margin, stage.margin);
 }
 

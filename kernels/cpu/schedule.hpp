@@ -29,6 +29,7 @@ struct Stage {
 
   /// An `Input` here is a plane in memory, and other instructions refer to stages.
   Instruction instruction;
+  std::vector<Operand> reads;
   int level = 0;
   int margin = -1;   ///< Cells needed around a tile; -1 if the stage is not needed.
   int overhang = 0;  ///< Cells computed past a wall.
@@ -40,9 +41,11 @@ struct Stage {
   std::vector<StageId> last_reader_of;
 
   PointwiseKernel<T> pointwise = nullptr;
+  PairKernel<T> pair = nullptr;  ///< In place of `pointwise`, on the three `reads`.
   CombineKernel<T> combine = nullptr;
   std::optional<StencilWeights<T>> weights;
   int radius = 0;
+  bool carries = false;  ///< Whether its stencil needs `CombineRows::carry`.
 
   [[nodiscard]] bool is_input() const { return std::holds_alternative<Input>(instruction); }
   [[nodiscard]] bool is_plane() const { return is_input() || std::holds_alternative<Given>(instruction); }
@@ -60,7 +63,8 @@ struct Stage {
 
 template <class T>
 struct Schedule {
-  explicit Schedule(std::span<const Program* const> programs);
+  /// `factor_stencils` splits Laplacians that have a `Prefilter` into their two cheaper stages.
+  Schedule(std::span<const Program* const> programs, bool factor_stencils);
 
   std::vector<Stage<T>> stages;
   std::vector<StageId> outputs;  ///< Per slot of the result.

@@ -16,6 +16,8 @@ namespace {
 
 /// Longer pipelines than this no longer fit in cache, and gain nothing from more levels.
 constexpr std::size_t most_instructions_per_sweep = 256;
+/// A prefilter is computed a cell past the walls, which costs two more vectors on every row.
+constexpr int narrowest_factored_grid = 48;
 constexpr std::size_t most_cached_schedules = 256;
 
 template <class T>
@@ -86,7 +88,8 @@ class CpuSweeper final : public Sweeper {
     programs_.clear();
     for (const Level& level : levels) programs_.push_back(level.program);
     if (schedules_.size() > most_cached_schedules) schedules_.clear();
-    return schedules_.try_emplace(programs_, programs_).first->second;
+    return schedules_.try_emplace(programs_, programs_, grid_.x.cells >= narrowest_factored_grid)
+        .first->second;
   }
 
   /// Fills the halo from the other end of each periodic axis.

@@ -118,10 +118,14 @@ void TileRunner<T>::produce(StageId id, Range fresh) {
       for (int x = begin; x < end; ++x) out[y][x] = static_cast<T>(value_at(tile_.columns.begin + x, y));
     }
   };
-  if (const auto* pointwise = std::get_if<Pointwise>(&stage.instruction)) {
-    const Rows<T> a = streams_[pointwise->a].rows;
-    const Rows<T> b = streams_[pointwise->b].rows;
-    for (int y = fresh.begin; y < fresh.end; ++y) stage.pointwise(a[y], b[y], out[y], begin, end);
+  if (std::holds_alternative<Pointwise>(stage.instruction)) {
+    const Rows<T> a = streams_[stage.reads[0].value].rows;
+    const Rows<T> b = streams_[stage.reads[1].value].rows;
+    const Rows<T> c = streams_[stage.reads.back().value].rows;
+    for (int y = fresh.begin; y < fresh.end; ++y) {
+      stage.pair ? stage.pair(a[y], b[y], c[y], out[y], begin, end)
+                 : stage.pointwise(a[y], b[y], out[y], begin, end);
+    }
   } else if (const auto* shift = std::get_if<Shift>(&stage.instruction)) {
     const Rows<T> source = streams_[shift->source].rows + shift->dy;
     for (int y = fresh.begin; y < fresh.end; ++y)
@@ -154,7 +158,7 @@ void TileRunner<T>::combine(StageId id, const Combine& instruction, Range fresh)
     job.carry = stream.carry;
     job.source_weight = static_cast<T>(scalars[instruction.derivative->weight]);
     job.weights = &*stage.weights;
-    if (!stream.started) {
+    if (stage.carries && !stream.started) {
       // Prime the carry. The row below the first does not matter and may not exist, so the first stands in.
       std::array<T*, 2 * Stencil::max_radius + 1> first_rows{source[-stage.radius]};
       std::copy_n(source - stage.radius, 2 * stage.radius, first_rows.begin() + 1);

@@ -1,21 +1,23 @@
 #include "kernels/cpu/tiling.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 #include "kernels/cpu/memory.hpp"
 
 namespace equipde::cpu {
 namespace {
 
-int knob(const char* name, int fallback) {
-  const char* v = std::getenv(name);
-  return v ? std::atoi(v) : fallback;
-}
-
+/// Wider rows amortize the cost of each kernel call; narrower ones fit more levels in cache.
+constexpr int row_bytes = 4096;
+/// The wavefront moves by enough rows to fill a third of an L1 cache, and by at least this many.
+constexpr int least_chunk = 12;
+constexpr int chunk_bytes = 12288;
 constexpr std::size_t least_cells_per_thread = 6000;
 constexpr int tallest_tile = 2048;
 constexpr int deepest_sweep = 32;
+/// A level keeps about three rows per cell of its reach, and all levels together should fit in a core's L2
+/// cache.
+constexpr int widest_margin = 32;
 
 }  // namespace
 
@@ -26,7 +28,6 @@ Tiling::Tiling(const SweeperSetup& setup, int cell_bytes, int available_threads)
   threads = static_cast<int>(
       std::clamp<std::size_t>(grid.cell_count() / least_cells_per_thread, 1, available_threads));
 
-  const int row_bytes = knob("RB", 2048);
   int strips = divide_up(grid.x.cells, row_bytes / cell_bytes);
   int bands = divide_up(grid.y.cells, tallest_tile);
   while (strips * bands < 8 * threads && strips * bands % threads != 0) {
@@ -43,11 +44,11 @@ Tiling::Tiling(const SweeperSetup& setup, int cell_bytes, int available_threads)
 
   // Cells recomputed around a tile stay a small share of it. Walls need none.
   int margin = deepest_sweep * reach;
-  if (strips > 1 || grid.x.periodic) margin = std::min(margin, max_columns / 16);
-  if (bands > 1 || grid.y.periodic) margin = std::min(margin, max_rows / 16);
-  depth = setup.depth > 0 ? setup.depth : knob("DEPTH", std::max(margin / reach, 1));
+  if (strips > 1 || grid.x.periodic) margin = std::min({margin, widest_margin, max_columns / 16});
+  if (bands > 1 || grid.y.periodic) margin = std::min({margin, widest_margin, max_rows / 16});
+  depth = setup.depth > 0 ? setup.depth : std::max(margin / reach, 1);
   max_margin = depth * setup.reach;
-  chunk = knob("CHUNK", std::max(16, 12288 / (max_columns * cell_bytes)));
+  chunk = round_up(std::max(least_chunk, chunk_bytes / (max_columns * cell_bytes)), 4);
 }
 
 }  // namespace equipde::cpu

@@ -2,6 +2,7 @@
 #include <omp.h>
 
 #include "kernels/cpu/sweeper.hpp"
+#include "kernels/prefilter.hpp"
 #include "tests/kernels/sweeper_conformance.hpp"
 #include "tests/support/sample_programs.hpp"
 
@@ -26,6 +27,46 @@ INSTANTIATE_TEST_SUITE_P(Cpu, SweeperConformance,
                                          Backend{"Avx2", cpu_sweeper(2, avx2_and_below), 131, 173},
                                          Backend{"Portable", cpu_sweeper(1, HWY_STATIC_TARGET), 531, 19}),
                          testing::PrintToStringParamName());
+
+/// Some mix of the 9x9 stencils that have a prefilter, scaled so that a step amplifies little.
+Stencil factorable_laplacian() {
+  std::vector<double> quadrant(25);
+  double share = 0.1;
+  for (const Stencil& product : Prefilter::products()) {
+    for (int k = 0; k < 25; ++k) quadrant[k] += share * product.weight(k % 5, k / 5);
+    share *= -0.4;
+  }
+  return {4, Parity::even, Parity::even, quadrant};
+}
+
+TEST(Prefilter, IsFoundOnlyInItsProducts) {
+  const auto filter = Prefilter::of(factorable_laplacian());
+  ASSERT_TRUE(filter);
+  EXPECT_NEAR(filter->weight(0, 0), 0.1, 1e-15);
+  EXPECT_NEAR(filter->weight(0, -1), -0.04, 1e-15);
+  EXPECT_FALSE(Prefilter::of(samples::smoothing(4)));
+}
+
+TEST(CpuSweeper, SpecializedLaplaciansMatchTheReference) {
+  const Stencil five_point(1, Parity::even, Parity::even, {-4, 1, 1, 0});
+  for (const Stencil& laplacian : {five_point, Prefilter::laplacian(), factorable_laplacian()}) {
+    const Program heat = samples::heat(laplacian);
+    const auto step = samples::chebyshev(laplacian);
+    for (const Precision precision : {Precision::f32, Precision::f64}) {
+      for (const Grid& grid :
+           {trial_grid(1051, 23), trial_grid(67, 2, true, false), trial_grid(53, 241, false, true)}) {
+        SweepTrial trial(grid, precision, laplacian.radius(), 4);
+        trial.draw_walls();
+        trial.add_levels(1, step.start, {0.2, 0, 0, 0});
+        trial.add_levels(3, step.stage, {0.1, 0.1, -0.1, 0.1});
+        trial.add_levels(4, heat, {0.1});
+        const Outcome outcome = trial.run(cpu_sweeper(2));
+        trial.expect_matches_reference(outcome);
+        expect_identical(trial.run(cpu_sweeper(1), 3), outcome);
+      }
+    }
+  }
+}
 
 TEST(CpuSweeper, BitsDependOnNeitherThreadsNorDepth) {
   const auto step = samples::chebyshev(samples::smoothing(4));

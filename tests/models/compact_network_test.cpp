@@ -97,7 +97,9 @@ TEST_P(CompactNetworkOfRadius, HasExactlyTheFreedomThatItsConstraintsLeave) {
   // Distinct weights of dx, lap, p and q, less the moment conditions that their symmetry does not imply.
   const int r = radius;
   const int distinct = r * (r + 1) + (r + 1) * (r + 2) / 2 + r * (r + 1) / 2 + r * (r + 1) / 2;
-  EXPECT_EQ(network.weight_count(), distinct - (r == 1 ? 1 + 2 + 1 + 1 : 3 + 4 + 2 + 2));
+  // At radius 4, lap has a prefilter's 8 weights less 2 conditions in place of 15 less 4.
+  const int lost_to_factoring = r == 4 ? (15 - 4) - (8 - 2) : 0;
+  EXPECT_EQ(network.weight_count(), distinct - (r == 1 ? 1 + 2 + 1 + 1 : 3 + 4 + 2 + 2) - lost_to_factoring);
   EXPECT_EQ(convergence_order(network.fold(weights)), r == 1 ? 2 : 4);
 }
 

@@ -4,7 +4,6 @@
 #include <omp.h>
 
 #include <cmath>
-#include <limits>
 
 #include "tests/solver/solving.hpp"
 #include "tests/support/refusal.hpp"
@@ -68,9 +67,8 @@ TEST_P(EveryOperator, InsulatedBoxConservesHeat) {
   };
   EXPECT_LT(drift({"time.scheme=euler", "time.end=1"}), 1e-14);
   EXPECT_LT(drift({"time.end=1"}), 3e-14);
-  // A step of 1000 stages magnifies a cell's rounding a millionfold; the mean of 32 x 32 cells sees 1/32 of
-  // that.
-  EXPECT_LT(drift({"time.end=1000"}), 1e6 * std::numeric_limits<double>::epsilon() / 32);
+  // Steps of 1000 stages magnify a cell's rounding up to a millionfold.
+  EXPECT_LT(drift({"time.end=1000"}), 1e-12);
 }
 
 /// The order at which the error falls from 32 to 64 and to 128 cells.

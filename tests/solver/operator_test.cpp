@@ -10,6 +10,7 @@
 
 #include "data/hdf5.hpp"
 #include "data/input_file.hpp"
+#include "kernels/prefilter.hpp"
 #include "solver/accuracy.hpp"
 #include "solver/builtin_models.hpp"
 #include "solver/certificate.hpp"
@@ -207,6 +208,10 @@ TEST_F(SavedOperator, AnHonestCertificateDoesNotExcuseAnUndampedCheckerboard) {
                 model.certificate["directional_growth"] = 1;
               }),
               HasSubstr("lap damps some wave only"));
+}
+
+TEST(Operator, LearnedLaplacianHasAPrefilter) {
+  EXPECT_TRUE(Prefilter::of(load_operator("learned").stencils.lap));
 }
 
 }  // namespace
