@@ -20,24 +20,32 @@ Json summary_json(const Case& problem, const RunSummary& summary, const std::str
             {"device", name_of(summary.device)},
             {"precision", precision_name(problem)},
             {"cells", {problem.grid.x.cells, problem.grid.y.cells}},
-            {"end", problem.time.frames.back()},
-            {"frames", problem.time.frames.size()}};
+            {"end", summary.end},
+            {"steady", summary.is_steady},
+            {"frames", summary.frames}};
   json.update(json_of(summary.statistics));
   json["errors"] = Json::object();
   for (std::size_t i = 0; i < summary.errors.size(); ++i) {
     if (summary.errors[i]) json["errors"][problem.unknowns[i].name] = json_of(*summary.errors[i]);
   }
+  json["series"] = Json::object();
+  const auto names = series_names(problem);
+  for (std::size_t i = 0; i < names.size(); ++i) json["series"][names[i].value] = summary.series[i];
   return json;
 }
 
 void print_summary(const Case& problem, const RunSummary& summary, const std::string& output) {
   const Statistics& statistics = summary.statistics;
-  fmt::print("Solved to t = {} on {} x {} cells with {}, on {} in {}.\n", problem.time.frames.back(),
+  fmt::print("Solved to t = {:.10g} on {} x {} cells with {}, on {} in {}.\n", summary.end,
              problem.grid.x.cells, problem.grid.y.cells, summary.operator_identity, name_of(summary.device),
              precision_name(problem));
   fmt::print("{} steps ({} more rejected), {} operator applications, {:.3g} s of stepping.\n",
              statistics.steps, statistics.rejected_steps, statistics.operator_applications,
              statistics.stepping_seconds);
+  if (problem.time.steady) {
+    fmt::print("{}: the relative rate of change is {} {}.\n", summary.is_steady ? "Steady" : "Not steady yet",
+               summary.is_steady ? "below" : "still above", *problem.time.steady);
+  }
   if (statistics.monotone_steps > 0) {
     fmt::print("{} of the steps used the 3x3 operator, to stay within the range of the data.\n",
                statistics.monotone_steps);
@@ -48,7 +56,11 @@ void print_summary(const Case& problem, const RunSummary& summary, const std::st
                  problem.unknowns[i].name, error->max, error->rms, error->relative_l2);
     }
   }
-  fmt::print("Wrote {} ({} frames, with the initial one).\n", output, problem.time.frames.size() + 1);
+  const auto names = series_names(problem);
+  if (!names.empty()) fmt::print("At the end:\n");
+  for (std::size_t i = 0; i < names.size(); ++i)
+    fmt::print("  {} = {:.8g}\n", names[i].value, summary.series[i]);
+  fmt::print("Wrote {} ({} frames, with the initial one).\n", output, summary.frames + 1);
 }
 
 }  // namespace

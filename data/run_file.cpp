@@ -15,9 +15,10 @@ hdf5::Dataset create_time_scale(hdf5::Group& group, const std::string& name) {
   return scale;
 }
 
-hdf5::Dataset create_series(hdf5::File& file) {
-  hdf5::Group series = file.create_group("series");
-  return create_time_scale(series, "t");
+void append(hdf5::Dataset& dataset, std::span<const double> values) {
+  const std::size_t size = dataset.shape().front();
+  dataset.resize({size + values.size()});
+  dataset.write({size}, {values.size()}, values);
 }
 
 hdf5::Dataset create_space_scale(hdf5::File& file, const std::string& name, std::span<const double> centres) {
@@ -37,7 +38,6 @@ RunFile::RunFile(OutputFile output, const RunHeader& header)
     : output_(std::move(output)),
       file_(hdf5::File::create(output_.staging_path())),
       time_(create_time_scale(file_, "time")),
-      series_time_(create_series(file_)),
       nx_(header.x.size()),
       ny_(header.y.size()) {
   const hdf5::Dataset y = create_space_scale(file_, "y", header.y);
@@ -50,6 +50,12 @@ RunFile::RunFile(OutputFile output, const RunHeader& header)
     field.attach_scale(2, x);
     fields_.push_back(std::move(field));
   }
+  hdf5::Group group = file_.create_group("series");
+  series_.push_back({create_time_scale(group, "t")});
+  for (const std::string& name : header.series) {
+    series_.push_back({group.create_dataset(name, {.shape = {0}, .chunk = {times_per_chunk}})});
+    series_.back().dataset.attach_scale(0, series_.front().dataset);
+  }
   file_.set_text("format", "equipde run");
   file_.set_integer("format_version", run_format_version);
   file_.set_text("case", header.case_text);
@@ -57,6 +63,18 @@ RunFile::RunFile(OutputFile output, const RunHeader& header)
   file_.set_integer("seed", header.seed);
   set_status(RunStatus::running);
   output_.publish();
+}
+
+void RunFile::append_sample(double time, std::span<const double> values) {
+  series_.front().pending.push_back(time);
+  for (std::size_t i = 0; i < values.size(); ++i) series_.at(i + 1).pending.push_back(values[i]);
+}
+
+void RunFile::write_samples() {
+  for (auto& [dataset, pending] : series_) {
+    if (!pending.empty()) append(dataset, pending);
+    pending.clear();
+  }
 }
 
 void RunFile::append_frame(double time, const RowSource& rows) {
@@ -71,17 +89,16 @@ void RunFile::append_frame(double time, const RowSource& rows) {
       fields_[field].write({frame_count_, row, 0}, {1, count, nx_}, values);
     }
   }
+  write_samples();
   file_.flush();
-  for (hdf5::Dataset* scale : {&series_time_, &time_}) {
-    scale->resize({frame_count_ + 1});
-    scale->write({frame_count_}, {1}, {&time, 1});
-  }
+  append(time_, {&time, 1});
   file_.flush();
   ++frame_count_;
 }
 
 void RunFile::set_status(RunStatus status) {
   constexpr std::array names{"running", "complete", "diverged"};
+  write_samples();
   file_.set_text("status", names[static_cast<std::size_t>(status)]);
   file_.flush();
 }

@@ -22,6 +22,7 @@ struct RunHeader {
   std::vector<double> x;  ///< Cell centres.
   std::vector<double> y;
   std::vector<std::string> fields;
+  std::vector<std::string> series;
   hdf5::Storage storage = hdf5::Storage::f64;
   std::string case_text;
   std::string operator_identity;
@@ -38,16 +39,26 @@ class RunFile {
   /// Publishes the file at once, with no frames, so that it can be watched and outlives a killed run.
   RunFile(OutputFile output, const RunHeader& header);
 
+  /// One value for each series. They reach the file with the next frame or status.
+  void append_sample(double time, std::span<const double> values);
+
   /// Takes the rows in small bands. `/time` grows only once the frame is in the file.
   void append_frame(double time, const RowSource& rows);
 
   void set_status(RunStatus status);
 
  private:
+  struct Series {
+    hdf5::Dataset dataset;
+    std::vector<double> pending;
+  };
+
+  void write_samples();
+
   OutputFile output_;
   hdf5::File file_;
   hdf5::Dataset time_;
-  hdf5::Dataset series_time_;
+  std::vector<Series> series_;  ///< The first is their scale, t.
   std::vector<hdf5::Dataset> fields_;
   std::size_t nx_;
   std::size_t ny_;
