@@ -1,4 +1,4 @@
-find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
+include(${PROJECT_SOURCE_DIR}/cmake/hdf5.cmake)
 find_package(tomlplusplus REQUIRED)
 find_package(PNG REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
@@ -25,6 +25,6 @@ add_library(equipde_data STATIC
   setting_values.cpp
   settings.cpp
 )
-target_link_libraries(equipde_data PUBLIC fmt::fmt PRIVATE hdf5::hdf5_hl hdf5::hdf5 tomlplusplus::tomlplusplus)
+target_link_libraries(equipde_data PUBLIC fmt::fmt PRIVATE equipde_hdf5 tomlplusplus::tomlplusplus)
 target_include_directories(equipde_data PRIVATE ${CSV_INCLUDE_DIR})
 target_link_libraries(equipde_data PRIVATE PNG::PNG ${CSV_LIBRARY})
