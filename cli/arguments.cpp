@@ -80,6 +80,10 @@ void declare(CLI::App& command, CompareArguments& arguments) {
       ->type_name("OP,OP,...")
       ->delimiter(',')
       ->allow_extra_args(false);
+  command
+      .add_option("--roundness", arguments.roundness,
+                  "Also measure how round the first field's contour at this value is")
+      ->type_name("LEVEL");
   add_shared(command, arguments, "FOLDER");
 }
 

@@ -48,6 +48,7 @@ struct CompareArguments : SharedArguments {
   std::filesystem::path case_file;
   std::vector<std::string> overrides;
   std::vector<std::string> operators{"learned", "learned-3x3", "fd2", "iso2", "fd4", "fd8"};
+  std::optional<double> roundness;
 };
 
 using Arguments =

@@ -13,6 +13,12 @@
 namespace equipde::cli {
 namespace {
 
+Json contour_json(const std::optional<Contour>& contour) {
+  if (!contour) return nullptr;
+  return {{"mean_radius_cells", contour->mean_radius()},
+          {"out_of_roundness_cells", contour->out_of_roundness()}};
+}
+
 Json operator_json(const OperatorScore& score, std::span<const Reference> references) {
   Json json{{"operator", score.name}, {"identity", score.identity}};
   if (!score.failure.empty()) {
@@ -35,21 +41,49 @@ Json summary_json(const Case& problem, const Comparison& comparison, const Compa
   Json json{{"table", files.table_path()},
             {"pictures", files.picture_paths()},
             {"end", problem.time.frames.back()},
+            {"steady", comparison.is_steady},
             {"tight_tolerance", comparison.tight_tolerance}};
   for (const Reference& reference : comparison.references) {
     json["references"][reference.field] = reference.is_exact ? "exact" : "finer";
   }
   for (const OperatorScore& score : comparison.operators) {
     json["operators"].push_back(operator_json(score, comparison.references));
+    if (comparison.contour_level) json["operators"].back()["contour"] = contour_json(score.contour);
   }
+  if (comparison.contour_level) json["reference_contour"] = contour_json(comparison.reference_contour);
   return json;
+}
+
+std::size_t name_width(const Comparison& comparison) {
+  std::size_t width = std::string_view("reference").size();
+  for (const OperatorScore& score : comparison.operators) width = std::max(width, score.name.size());
+  return width;
+}
+
+void print_roundness(const Comparison& comparison) {
+  const std::size_t width = name_width(comparison);
+  const auto print_row = [&](std::string_view name, const std::optional<Contour>& contour) {
+    if (contour) {
+      fmt::print("{:<{}}{:>13.4f}{:>18.4f}\n", name, width, contour->mean_radius(),
+                 contour->out_of_roundness());
+    } else {
+      fmt::print("{:<{}}  no closed contour within the grid\n", name, width);
+    }
+  };
+  fmt::print("The outermost contour {} = {}, in cells\n\n", comparison.references.front().field,
+             *comparison.contour_level);
+  fmt::print("{:<{}}{:>13}{:>18}\n", "operator", width, "mean radius", "out of roundness");
+  print_row("reference", comparison.reference_contour);
+  for (const OperatorScore& score : comparison.operators) {
+    if (score.failure.empty()) print_row(score.name, score.contour);
+  }
+  fmt::print("\n");
 }
 
 void print_table(const Comparison& comparison, std::size_t unknown) {
   constexpr std::string_view row = "{:<{}}{:>11}{:>11}{:>11}{:>11}{:>11}{:>9}{:>14}{:>9}\n";
   const auto figure = [](double value) { return std::isfinite(value) ? fmt::format("{:.2e}", value) : "-"; };
-  std::size_t width = std::string_view("operator").size();
-  for (const OperatorScore& score : comparison.operators) width = std::max(width, score.name.size());
+  const std::size_t width = name_width(comparison);
 
   fmt::print(row, "operator", width, "max error", "rms error", "space", "time", "direction", "steps",
              "applications", "seconds");
@@ -70,7 +104,7 @@ void print_table(const Comparison& comparison, std::size_t unknown) {
 void print_tables(const Case& problem, const Comparison& comparison) {
   for (std::size_t i = 0; i < comparison.references.size(); ++i) {
     const Reference& reference = comparison.references[i];
-    fmt::print("{} at t = {} on {} x {} cells, against {}\n\n", reference.field, problem.time.frames.back(),
+    fmt::print("{} {} on {} x {} cells, against {}\n\n", reference.field, describe_end(comparison, problem),
                problem.grid.x.cells, problem.grid.y.cells, describe(reference));
     print_table(comparison, i);
     fmt::print("\n");
@@ -80,22 +114,24 @@ void print_tables(const Case& problem, const Comparison& comparison) {
       "time:       the rms error from time stepping and round-off\n"
       "direction:  the share of this solution's Laplacian that depends on how the grid is turned\n\n",
       comparison.tight_tolerance);
+  if (comparison.contour_level) print_roundness(comparison);
 }
 
 }  // namespace
 
 void run(const CompareArguments& arguments) {
   const Case problem = read_case(arguments.case_file, arguments.overrides);
-  ComparisonFiles files(arguments.output, problem, arguments.overwrite);
+  ComparisonFiles files(arguments.output, problem, arguments.case_file, arguments.roundness.has_value(),
+                        arguments.overwrite);
   ProgressBar bar;
-  const Comparison comparison = compare(problem, arguments.operators, arguments.device,
+  const Comparison comparison = compare(problem, {arguments.operators, arguments.roundness, arguments.device},
                                         [&](double share, std::string_view run) { bar.update(share, run); });
   bar.clear();
 
   // The figures come first, so that they are not lost if drawing fails.
   if (!arguments.json) print_tables(problem, comparison);
   files.write_table(comparison);
-  files.draw_pictures(comparison, problem, arguments.case_file.filename());
+  files.draw_pictures(comparison, problem);
   if (arguments.json) {
     print_json(summary_json(problem, comparison, files));
   } else {

@@ -67,9 +67,7 @@ void print_summary(const Case& problem, const RunSummary& summary, const std::st
 
 void run(const SolveArguments& arguments) {
   const Case problem = read_case(arguments.case_file, arguments.overrides);
-  std::vector<std::filesystem::path> inputs = input_files(problem);
-  inputs.emplace_back(arguments.case_file);
-  OutputFile output(arguments.output, arguments.overwrite, inputs);
+  OutputFile output(arguments.output, arguments.overwrite, input_files(problem, arguments.case_file));
   ProgressBar bar;
   const RunSummary summary =
       solve(problem, std::move(output), arguments.device, [&](double share) { bar.update(share); });

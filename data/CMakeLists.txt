@@ -20,7 +20,9 @@ add_library(equipde_data STATIC
   model_file.cpp
   output_file.cpp
   output_folder.cpp
+  picture_page.cpp
   polynomial.cpp
+  roundness_picture.cpp
   run_file.cpp
   setting_values.cpp
   settings.cpp

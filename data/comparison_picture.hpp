@@ -1,12 +1,11 @@
 // Draws a comparison of operators: the solution, charts of their figures, and a map of each one's error.
 #pragma once
 
-#include <array>
 #include <filesystem>
 #include <string>
 #include <vector>
 
-#include "data/field.hpp"
+#include "data/picture_page.hpp"
 
 namespace equipde {
 
@@ -24,8 +23,7 @@ struct ComparisonPicture {
   std::string subtitle;
   std::string solution_title;
   const Field* solution = nullptr;
-  std::array<double, 2> x_range{};
-  std::array<double, 2> y_range{};
+  Rectangle extent;
   std::vector<Entry> entries;
 };
 

@@ -36,6 +36,7 @@ add_library(equipde_solver STATIC
   probes.cpp
   range_guard.cpp
   readout.cpp
+  roundness.cpp
   sampler.cpp
   simulation.cpp
   solve.cpp

@@ -297,16 +297,22 @@ std::vector<Located<std::string>> series_names(const Case& problem) {
   return names;
 }
 
-std::vector<fs::path> input_files(const Case& problem) {
-  std::vector<fs::path> files{problem.folder / problem.operator_name.value};
+std::vector<Located<fs::path>> data_files(const Case& problem) {
+  std::vector<Located<fs::path>> files;
   const auto add = [&](const FormulaOrFile& data) {
-    if (data.file) files.push_back(data.file->file);
+    if (data.file) files.push_back({data.file->file, data.where});
   };
   for (const Parameter& parameter : problem.parameters) add(parameter.formula);
   for (const Unknown& unknown : problem.unknowns) {
     add(unknown.initial);
     std::ranges::for_each(unknown.initial_derivatives, add);
   }
+  return files;
+}
+
+std::vector<fs::path> input_files(const Case& problem, const fs::path& case_file) {
+  std::vector<fs::path> files{case_file, problem.folder / problem.operator_name.value};
+  for (const auto& data : data_files(problem)) files.push_back(data.value);
   return files;
 }
 

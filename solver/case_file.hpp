@@ -21,8 +21,12 @@ namespace equipde {
 /// "<probe>_<field>" for each probe and each of its fields in turn, then the integrals' names.
 [[nodiscard]] std::vector<Located<std::string>> series_names(const Case& problem);
 
-/// The files that a case may read, which no output may replace.
-[[nodiscard]] std::vector<std::filesystem::path> input_files(const Case& problem);
+/// The files that parameters and initial data come from.
+[[nodiscard]] std::vector<Located<std::filesystem::path>> data_files(const Case& problem);
+
+/// All the files that a case may read, which no output may replace.
+[[nodiscard]] std::vector<std::filesystem::path> input_files(const Case& problem,
+                                                             const std::filesystem::path& case_file);
 
 /// Makes a model file that was named on the command line independent of the case's folder. Other names, right
 /// or misspelt, are returned as they are.

@@ -9,6 +9,7 @@
 #include "data/error.hpp"
 #include "solver/case_file.hpp"
 #include "solver/direction_dependence.hpp"
+#include "solver/system.hpp"
 
 namespace equipde {
 namespace {
@@ -26,7 +27,10 @@ Case tightened(Case problem) {
   problem.precision = Precision::f64;
   problem.time = {.frames = {problem.time.frames.back()},
                   .tolerance = std::clamp(tightening * problem.time.tolerance, tightest_tolerance,
-                                          loosest_tight_tolerance)};
+                                          loosest_tight_tolerance),
+                  .steady = problem.time.steady};
+  problem.probes.clear();
+  problem.integrals.clear();
   return problem;
 }
 
@@ -58,13 +62,16 @@ ErrorNorms distance(const Field& field, const Field& reference) {
   double max = 0;
   double error_sq = 0;
   double reference_sq = 0;
+  double cells = 0;
   for (std::size_t i = 0; i < field.values.size(); ++i) {
+    if (std::isnan(field.values[i])) continue;
+    ++cells;
     const double error = field.values[i] - reference.values[i];
     max = std::max(max, std::abs(error));
     error_sq += error * error;
     reference_sq += reference.values[i] * reference.values[i];
   }
-  return {max, std::sqrt(error_sq / field.values.size()), std::sqrt(error_sq / reference_sq)};
+  return {max, std::sqrt(error_sq / cells), std::sqrt(error_sq / reference_sq)};
 }
 
 /// Runs the cases of one comparison in turn, and reports their progress as one job.
@@ -82,18 +89,38 @@ class Runner {
         if (on_progress_) on_progress_((index + time / problem.time.frames.back()) / run_count_, label);
       });
     }
+    all_steady_ = all_steady_ && simulation.is_steady();
     use(simulation);
   }
+
+  [[nodiscard]] bool all_steady() const { return all_steady_; }
 
  private:
   Device device_;
   int run_count_;
   int runs_started_ = 0;
+  bool all_steady_ = true;
   const ComparisonProgress& on_progress_;
 };
 
 bool needs_finer_run(const Case& problem) {
   return std::ranges::any_of(problem.unknowns, [](const Unknown& unknown) { return !unknown.exact; });
+}
+
+/// Also reports a fault in the case itself, which would otherwise show as the failure of some run.
+void require_comparable(const Case& problem, Device device) {
+  (void)Simulation(tightened(problem), device);
+  const System system(problem);
+  for (const Equation& equation : system.equations) {
+    if (system.without_noise(equation.rate.value).id == equation.rate.value.id) continue;
+    throw InputError(equation.rate.where,
+                     "runs with noise() cannot be compared, since each draws its own; set its strength to 0");
+  }
+  if (const auto files = data_files(problem); !files.empty() && needs_finer_run(problem)) {
+    throw InputError(files.front().where,
+                     "a file has no values on the finer grid of the reference solution; give each field an "
+                     "`exact`, or use a formula here");
+  }
 }
 
 /// Fills in the references of the unknowns that have no `exact`.
@@ -117,7 +144,8 @@ void solve_finer(const Case& problem, Runner& runner, std::vector<Reference>& re
 }
 
 /// Also fills in the exact references, which a simulation gives only at its own time.
-void measure(const Case& problem, Runner& runner, std::vector<Reference>& references, OperatorScore& score) {
+void measure(const Case& problem, Runner& runner, Comparison& comparison, OperatorScore& score) {
+  std::vector<Reference>& references = comparison.references;
   std::vector<Field> stated;
   runner.run(problem, score.name, [&](const Simulation& simulation) {
     score.device = simulation.device();
@@ -140,6 +168,10 @@ void measure(const Case& problem, Runner& runner, std::vector<Reference>& refere
            .direction_dependence = PowerSpectrum(reference, problem.grid).direction_dependence(laplacian)});
     }
   });
+  if (comparison.contour_level) {
+    score.solution = std::move(stated.front());
+    score.contour = outer_contour(score.solution, problem.grid, *comparison.contour_level);
+  }
 }
 
 std::vector<OperatorScore> load_all(std::span<const std::string> operators) {
@@ -156,15 +188,16 @@ std::vector<OperatorScore> load_all(std::span<const std::string> operators) {
 
 }  // namespace
 
-Comparison compare(const Case& problem, std::span<const std::string> operators, Device device,
+Comparison compare(const Case& problem, const ComparisonRequest& request,
                    const ComparisonProgress& on_progress) {
+  const auto& [operators, contour_level, device] = request;
   Comparison comparison{.tight_tolerance = tightened(problem).time.tolerance,
-                        .operators = load_all(operators)};
+                        .operators = load_all(operators),
+                        .contour_level = contour_level};
   for (const Unknown& unknown : problem.unknowns) {
     comparison.references.push_back({unknown.name, unknown.exact.has_value()});
   }
-  // A fault in the case itself is reported now, and not as the failure of some run.
-  (void)Simulation(tightened(with_operator(problem, operators.front())), device);
+  require_comparable(with_operator(problem, operators.front()), device);
 
   const bool finer = needs_finer_run(problem);
   Runner runner(device, 2 * static_cast<int>(operators.size()) + static_cast<int>(finer), on_progress);
@@ -177,7 +210,7 @@ Comparison compare(const Case& problem, std::span<const std::string> operators, 
       failures.push_back(std::current_exception());
     };
     try {
-      measure(with_operator(problem, score.name), runner, comparison.references, score);
+      measure(with_operator(problem, score.name), runner, comparison, score);
     } catch (const InputError& error) {
       note_failure(error);
     } catch (const Diverged& error) {
@@ -185,6 +218,10 @@ Comparison compare(const Case& problem, std::span<const std::string> operators, 
     }
   }
   if (failures.size() == operators.size()) std::rethrow_exception(failures.front());
+  comparison.is_steady = runner.all_steady();
+  if (contour_level)
+    comparison.reference_contour =
+        outer_contour(comparison.references.front().values, problem.grid, *contour_level);
   return comparison;
 }
 

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "solver/roundness.hpp"
 #include "solver/simulation.hpp"
 
 namespace equipde {
@@ -21,7 +23,7 @@ inline constexpr std::size_t max_compared_operators = 12;
 struct Reference {
   std::string field;
   bool is_exact = false;
-  Field values;
+  Field values;  ///< NaN outside the domain, as are the other fields here.
 };
 
 /// Each operator solves the case twice: as it is stated, and again with so tight a tolerance that what is
@@ -41,21 +43,32 @@ struct OperatorScore {
   Device device = Device::cpu;
   Statistics statistics;  ///< Of the stated run.
   std::vector<FieldScore> fields;
+  Field solution;  ///< Of the stated run's first unknown, if roundness is measured.
+  std::optional<Contour> contour;
 };
 
 struct Comparison {
   double tight_tolerance = 0;
+  bool is_steady = false;             ///< Whether every run ended at a steady state, each at its own time.
   std::vector<Reference> references;  ///< One for each unknown.
   std::vector<OperatorScore> operators;
+  std::optional<double> contour_level;
+  std::optional<Contour> reference_contour;  ///< Its out-of-roundness is the limit of the measurement.
+};
+
+struct ComparisonRequest {
+  std::vector<std::string> operators;  ///< Model files are relative to the working folder.
+  std::optional<double>
+      contour_level;  ///< Asks for the roundness of the first unknown's contour at this value.
+  Device device = Device::automatic;
 };
 
 /// Is given the share of all runs that is done, and the name of the present one.
 using ComparisonProgress = std::function<void(double, std::string_view)>;
 
-/// Model files in `operators` are relative to the working folder. An operator that fails does not stop the
-/// others; if all do, the first one's InputError or Diverged is thrown, as is the reference's.
-[[nodiscard]] Comparison compare(const Case& problem, std::span<const std::string> operators,
-                                 Device device = Device::automatic,
+/// An operator that fails does not stop the others; if all do, the first one's InputError or Diverged is
+/// thrown, as is the reference's. A case that has no reference to be measured against is refused.
+[[nodiscard]] Comparison compare(const Case& problem, const ComparisonRequest& request,
                                  const ComparisonProgress& on_progress = {});
 
 }  // namespace equipde

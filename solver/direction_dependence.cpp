@@ -47,6 +47,7 @@ std::map<double, double> ring_weights(const Stencil& stencil) {
 
 PowerSpectrum::PowerSpectrum(const Field& field, const Grid& grid) {
   const Eigen::Map<const Eigen::ArrayXXd> u(field.values.data(), field.nx, field.ny);
+  if (u.hasNaN()) return;
   const double range = u.maxCoeff() - u.minCoeff();
   if (range <= least_variation * u.abs().maxCoeff()) return;
 

@@ -17,7 +17,7 @@ class PowerSpectrum {
   PowerSpectrum(const Field& field, const Grid& grid);
 
   /// |(L - L̄) u| / |L u| in the L2 norm, where L̄ is the stencil L averaged over all rotations. NaN for a
-  /// uniform field.
+  /// uniform field, and for one with masked cells.
   [[nodiscard]] double direction_dependence(const Stencil& laplacian) const;
 
  private:

@@ -244,7 +244,7 @@ TEST(CaseFile, FilesAreFoundBesideTheCase) {
       with({"fields.u.initial_t.file=old.h5:/u[-1]"}, minimal + "[parameters]\nk = { file = 'k.npy' }");
   EXPECT_EQ(problem.parameters.at(0).formula.where, "cases/a.toml:12");
   EXPECT_EQ(problem.unknowns[0].initial_derivatives.at(0).file->dataset, "/u[-1]");
-  EXPECT_THAT(input_files(problem), ::testing::IsSupersetOf({"cases/k.npy", "cases/old.h5"}));
+  EXPECT_THAT(input_files(problem, "cases/a.toml"), ::testing::IsSupersetOf({"cases/k.npy", "cases/old.h5"}));
 }
 
 TEST(CaseFile, SeriesNamesMustDiffer) {
