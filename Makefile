@@ -11,7 +11,7 @@ COMPILE := cmake --build $(BUILD) --parallel $(JOBS)
 CTEST := OMP_WAIT_POLICY=passive ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 DEMO_OPERATORS := trained.h5,fd2,iso2,fd4,iso4,fd8
 
-.PHONY: program configure demo test test-full lint bench gpu-bundle clean
+.PHONY: program configure demo test test-full lint roundness bench gpu-bundle clean
 .NOTPARALLEL:
 
 program: configure
@@ -30,6 +30,9 @@ demo: program
 	    -o $$case --overwrite || exit; \
 	done
 	@printf '\nThe model, tables and pictures are in %s.\n' $(BUILD)/demo
+
+roundness: program
+	@bash scripts/roundness.sh "$(EQUIPDE)" $(BUILD)/roundness
 
 test: configure
 	$(COMPILE)

@@ -64,10 +64,10 @@ void print_roundness(const Comparison& comparison) {
   const std::size_t width = name_width(comparison);
   const auto print_row = [&](std::string_view name, const std::optional<Contour>& contour) {
     if (contour) {
-      fmt::print("{:<{}}{:>13.4f}{:>18.4f}\n", name, width, contour->mean_radius(),
+      fmt::print("{:<{}}{:>13.3f}{:>18.1e}\n", name, width, contour->mean_radius(),
                  contour->out_of_roundness());
     } else {
-      fmt::print("{:<{}}  no closed contour within the grid\n", name, width);
+      fmt::print("{:<{}}  no closed contour clear of the walls and the mask\n", name, width);
     }
   };
   fmt::print("The outermost contour {} = {}, in cells\n\n", comparison.references.front().field,

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numbers>
 #include <numeric>
+#include <set>
 
 namespace equipde {
 namespace {
@@ -26,34 +27,46 @@ double mean_of(std::span<const double> radii) {
   return std::accumulate(radii.begin(), radii.end(), 0.0) / static_cast<double>(radii.size());
 }
 
-/// One for all contours: 1, 2 or 5 times a power of ten.
-double magnification_for(std::span<const Entry> entries) {
+/// The largest magnification that a contour has room for, of 1, 2 or 5 times a power of ten.
+double magnification_for(std::span<const double> radii) {
   double most = most_magnification;
-  for (const Entry& entry : entries) {
-    const double mean = mean_of(entry.radii);
-    for (const double radius : entry.radii)
-      most = std::min(most, largest_drawn_departure / std::abs(radius / mean - 1));
-  }
+  const double mean = mean_of(radii);
+  for (const double radius : radii)
+    most = std::min(most, largest_drawn_departure / std::abs(radius / mean - 1));
   if (most < 1) return 1;
   const double decade = std::pow(10, std::floor(std::log10(most)));
   return decade * (most >= 5 * decade ? 5 : (most >= 2 * decade ? 2 : 1));
 }
 
-void contour_panel(PicturePage& page, const Box& box, std::span<const double> radii, double magnification) {
+/// Shared by all contours: one that suits the least round, and one that suits the next that it leaves looking
+/// round.
+std::array<double, 2> magnifications_for(std::span<const Entry> entries) {
+  std::set<double> suited{most_magnification};
+  for (const Entry& entry : entries) suited.insert(magnification_for(entry.radii));
+  const auto finer = suited.lower_bound(10 * *suited.begin());
+  return {*suited.begin(), finer != suited.end() ? *finer : 10 * *suited.begin()};
+}
+
+void contour_panel(PicturePage& page, const Box& box, std::span<const double> radii,
+                   std::array<double, 2> magnifications) {
   const auto [least, most] = std::ranges::minmax(radii);
-  page.begin_panel(box, fmt::format("{:.2g} cells", most - least));
   const double mean = mean_of(radii);
+  page.begin_panel(box, fmt::format("{:.2g} cells", most - least));
   page.line("$contour << END");
   for (std::size_t i = 0; i <= radii.size(); ++i) {
-    page.line("{:e} {:e}", 2 * std::numbers::pi * i / radii.size(),
-              1 + magnification * (radii[i % radii.size()] / mean - 1));
+    page.line("{:e} {:e}", 2 * std::numbers::pi * i / radii.size(), radii[i % radii.size()] / mean - 1);
   }
   page.line("END");
-  page.line("unset tics; unset border");
-  page.line(
-      "plot [-{0}:{0}] [-{0}:{0}] $contour using (cos($1)):(sin($1)) with lines lc '#aaaaaa', "
-      "$contour using ($2 * cos($1)):($2 * sin($1)) with lines lw 2.5 lc '#b73779'",
-      1.02 + largest_drawn_departure);
+  page.line("unset tics; unset border; set label 'radius {:.2f}' at 0, 0 center", mean);
+  const auto curve = [](double magnification, std::string_view style) {
+    return fmt::format(
+        "$contour using ((1 + {0:e} * $2) * cos($1)):((1 + {0:e} * $2) * sin($1)) with lines {1}",
+        magnification, style);
+  };
+  const auto [coarse, fine] = magnifications;
+  page.line("plot [-{0}:{0}] [-{0}:{0}] {1}, {2}", 1.02 + largest_drawn_departure,
+            magnification_for(radii) >= fine ? curve(fine, "lw 1.5 lc '#2c92be'") : curve(0, "lc '#aaaaaa'"),
+            curve(coarse, "lw 2.5 lc '#b73779'"));
   page.end_panel();
 }
 
@@ -63,11 +76,11 @@ void draw(const RoundnessPicture& picture, const std::filesystem::path& path) {
   const int columns = std::max(static_cast<int>(picture.entries.size()), least_columns);
   PicturePage page(2 * margin + panel_size + (columns - 1) * column_pitch,
                    contours_top + panel_size + margin);
-  const double magnification = magnification_for(picture.entries);
+  const std::array magnifications = magnifications_for(picture.entries);
   page.label(picture.title, margin, 28, 15);
-  page.label(fmt::format("Largest less least radius of the contour; its departure from a circle is drawn "
-                         "{:g} times as large.",
-                         magnification),
+  page.label(fmt::format("Out-of-roundness of the contour, magnified {:g} times (red) and, where there is "
+                         "room, {:g} times (blue).",
+                         magnifications[0], magnifications[1]),
              margin, contours_top - 55, 12);
   double left = margin;
   for (const Entry& entry : picture.entries) {
@@ -86,7 +99,7 @@ void draw(const RoundnessPicture& picture, const std::filesystem::path& path) {
     if (entry.radii.empty()) {
       page.empty_panel(contour, "");
     } else {
-      contour_panel(page, contour, entry.radii, magnification);
+      contour_panel(page, contour, entry.radii, magnifications);
     }
   }
   page.draw(path);

@@ -14,19 +14,22 @@ namespace {
 using Point = std::complex<double>;
 
 constexpr int ray_count = 360;
-constexpr int order = 12;
+constexpr int order = 24;
 constexpr double search_step = 0.5;
 constexpr int halvings = 30;
-constexpr int centring_passes = 3;
+constexpr int centring_passes = 2;
 
 /// Lagrange weights of the cells from `first` on.
 struct Weights {
   explicit Weights(double position) : first(static_cast<int>(std::floor(position)) - order / 2 + 1) {
-    for (int i = 0; i < order; ++i) {
-      values[i] = 1;
-      for (int j = 0; j < order; ++j) {
-        if (j != i) values[i] *= (position - first - j) / (i - j);
-      }
+    // Weight i is the product of (offset - j) / (i - j) over the cells j before it and after it.
+    const double offset = position - first;
+    values.fill(1);
+    double before = 1;
+    double after = 1;
+    for (int i = 1; i < order; ++i) {
+      values[i] *= before *= (offset - (i - 1)) / i;
+      values[order - 1 - i] *= after *= (order - i - offset) / i;
     }
   }
 
@@ -64,11 +67,12 @@ class Region {
     if (!(outer > 0) || contains(value_at(centre + outer * along))) return std::nullopt;
     while (outer > 0 && !contains(value_at(centre + (outer - search_step) * along))) outer -= search_step;
     double inner = outer - search_step;
-    if (inner < 0 || std::isnan(value_at(centre + outer * along))) return std::nullopt;
+    if (inner < 0) return std::nullopt;
     for (int halving = 0; halving < halvings; ++halving) {
       const double middle = (inner + outer) / 2;
       (contains(value_at(centre + middle * along)) ? inner : outer) = middle;
     }
+    if (std::isnan(value_at(centre + outer * along))) return std::nullopt;
     return (inner + outer) / 2;
   }
 
@@ -94,12 +98,12 @@ class Region {
   [[nodiscard]] double value_at(Point point) const {
     const Weights across(point.real());
     const Weights up(point.imag());
+    std::array<int, order> columns{};
+    for (int i = 0; i < order; ++i) columns[i] = grid_.x.fold(across.first + i);
     double sum = 0;
     for (int j = 0; j < order; ++j) {
-      for (int i = 0; i < order; ++i) {
-        sum += across.values[i] * up.values[j] *
-               field_.at(grid_.x.fold(across.first + i), grid_.y.fold(up.first + j));
-      }
+      const int row = grid_.y.fold(up.first + j);
+      for (int i = 0; i < order; ++i) sum += across.values[i] * up.values[j] * field_.at(columns[i], row);
     }
     return sum;
   }
