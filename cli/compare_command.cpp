@@ -135,7 +135,7 @@ void run(const CompareArguments& arguments) {
   if (arguments.json) {
     print_json(summary_json(problem, comparison, files));
   } else {
-    fmt::print("Wrote {} and {}.\n", files.table_path(), fmt::join(files.picture_paths(), ", "));
+    fmt::print("Wrote {}, {}.\n", files.table_path(), fmt::join(files.picture_paths(), ", "));
   }
 }
 

@@ -5,6 +5,8 @@ equipde_add_test(cli_tests
     inspect_test.cpp
     invariants_test.cpp
     program.cpp
+    roundness_test.cpp
+    series_test.cpp
     solve_test.cpp
   LIBRARIES equipde_solver equipde_hdf5 nlohmann_json::nlohmann_json
 )

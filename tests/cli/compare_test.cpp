@@ -120,6 +120,38 @@ TEST_F(Compare, EachUnknownGetsItsOwnReferenceAndPicture) {
   EXPECT_THAT(read("out/comparison-2.png"), StartsWith(std::string(png_signature)));
 }
 
+TEST_F(Compare, AWaveLagsByItsDispersionError) {
+  const nlohmann::json summary = run_json(command("--operators fd2 --set 'fields.u.equation=u_tt = lap(u)'"));
+  EXPECT_NEAR(summary["operators"][0]["fields"]["u"]["space_error"]["rms"],
+              rms_of_wave(std::cos(std::sqrt(-fd2_symbol)) - std::cos(k)), 1e-6);
+}
+
+TEST_F(Compare, SteadyStatesAreComparedWhenEachIsReached) {
+  const nlohmann::json summary =
+      run_json(command("--operators fd2 --set 'fields.u.equation=u_t = lap(u) - u + sin(pi*x/4)' --set "
+                       "time.end=1e6 --set time.steady=1e-8"));
+  EXPECT_EQ(summary["steady"], true);
+  EXPECT_NEAR(summary["operators"][0]["fields"]["u"]["error"]["rms"],
+              rms_of_wave(1 / (1 - fd2_symbol) - 1 / (1 + k * k)), 1e-6);
+}
+
+TEST_F(Compare, MaskedCellsDoNotCount) {
+  const nlohmann::json summary =
+      run_json(command("--operators fd2 --set 'grid.domain=y < 4' --set fields.u.equation=u_t=0 --set "
+                       "fields.u.initial=0 --set fields.u.exact=3"));
+  EXPECT_EQ(summary["operators"][0]["fields"]["u"]["error"]["rms"], 3);
+  EXPECT_THAT(read("out/comparison.png"), StartsWith(std::string(png_signature)));
+}
+
+TEST_F(Compare, CasesWithNoReferenceAreRefused) {
+  EXPECT_THAT(refusal(command("--set 'fields.u.equation=u_t = lap(u) + noise()'")), HasSubstr("noise()"));
+  write("one.csv", "1,2\n3,4\n");
+  const std::string from_file =
+      "--operators fd2 --set 'grid.x=[0,8]' --set 'grid.cells=[2,2]' --set fields.u.initial.file=one.csv";
+  EXPECT_THAT(refusal(command(from_file)), HasSubstr("give each field an `exact`"));
+  EXPECT_EQ(run(command(from_file + " --set fields.u.exact=2.5")).status, 0);
+}
+
 TEST_F(Compare, DrawsASingleCell) {
   (void)run_json(command("--operators fd2 --set 'grid.x=[0,8]' --set 'grid.cells=[1,1]'"));
   EXPECT_THAT(read("out/comparison.png"), StartsWith(std::string(png_signature)));
