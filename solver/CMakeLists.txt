@@ -33,6 +33,8 @@ add_library(equipde_solver STATIC
   operator.cpp
   operator_file.cpp
   parser.cpp
+  probe_fit.cpp
+  probe_surroundings.cpp
   probes.cpp
   range_guard.cpp
   readout.cpp

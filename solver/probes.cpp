@@ -3,87 +3,44 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <map>
-#include <optional>
-#include <vector>
 
 #include "data/error.hpp"
 #include "solver/line_interpolation.hpp"
+#include "solver/probe_fit.hpp"
 
 namespace equipde {
 namespace {
 
-constexpr int reach = 4;            ///< Cells read on each side of the probe's own.
-constexpr double round_off = 1e-9;  ///< In cells.
+using namespace probing;
 
-/// A step in log k is a jump if it is above log 1.5, or four times those beside it.
-constexpr double sure_jump = 0.405;
-constexpr double lone_jump_ratio = 4;
+constexpr int reach = 4;        ///< Cells read on each side of the probe's own.
+constexpr int cubic_reach = 2;  ///< Those of them that the cubics pass through.
 
-/// Both are indexed by axis. A cell may lie past the end of a periodic axis; a position counts cells from the
-/// first one's centre.
-using Cell = std::array<int, 2>;
-using Position = std::array<double, 2>;
+/// A point this many cells from the domain's edge is on it, as one typed with a few digits is meant to be.
+constexpr double edge_thickness = 1e-3;
 
-constexpr std::array<int, 2> both_axes{0, 1};
-constexpr std::array<int, 2> both_ways{-1, 1};
-
-Cell moved(Cell cell, int axis, int steps) {
-  cell[axis] += steps;
-  return cell;
-}
-
-class Interpolator {
+/// Cubics along one axis and then the other, which end at walls and at jumps in material.
+class CrossedLines {
  public:
-  explicit Interpolator(const ProbedField& field) : field_(field), axes_{field.grid.x, field.grid.y} {}
-
-  [[nodiscard]] Position position_of(const Probe& point) const {
-    Position position{point.x, point.y};
-    for (const int axis : both_axes) {
-      const double cells = (position[axis] - axes_[axis].low) / field_.grid.spacing;
-      const double face = std::round(cells);
-      position[axis] =
-          std::clamp<double>(std::abs(cells - face) < round_off ? face : cells, 0, axes_[axis].cells) - 0.5;
-    }
-    return position;
-  }
-
-  /// The domain's cells that are nearest to `position`, if they are within `most` cells of it.
-  [[nodiscard]] std::vector<Cell> nearest_cells(Position position, double most) const {
-    std::vector<Cell> cells;
-    for (const int up : {0, 1}) {
-      for (const int right : {0, 1}) {
-        const Cell cell{static_cast<int>(std::floor(position[0])) + right,
-                        static_cast<int>(std::floor(position[1])) + up};
-        const Position nearest = nearest_in(cell, position);
-        const double distance = std::hypot(nearest[0] - position[0], nearest[1] - position[1]);
-        if (!is_inside(cell) || distance > most + round_off) continue;
-        if (distance < most - round_off) cells.clear();
-        most = distance;
-        cells.push_back(cell);
-      }
-    }
-    return cells;
-  }
-
-  /// From the surroundings of `home`. Taking the axes in both orders keeps the result the same under turns.
-  [[nodiscard]] double value_at(Position position, Cell home) {
-    position = nearest_in(home, position);
-    if (const std::optional<double> given = given_value(position, home)) return *given;
-    const Values cells = [&](Cell cell) { return stored(cell); };
-    const bool is_smooth = std::ranges::any_of(
-        both_axes, [&](int axis) { return is_evenly_curved(smooth_run(axis, home, cells), position[axis]); });
+  CrossedLines(const Surroundings& around, Position position, Cell home)
+      : around_(around), position_(position), home_(home) {
+    const bool is_smooth = std::ranges::any_of(both_axes, [&](int axis) {
+      return is_evenly_curved(smooth_run(axis, home, cells_), position[axis]);
+    });
     bulge_ = is_smooth ? Bulge::allowed : Bulge::none;
+  }
+
+  /// Taking the axes in both orders keeps the result the same under turns.
+  [[nodiscard]] double value() const {
     double sum = 0;
     for (const int first : both_axes) {
       const auto along_first = [&](Cell cell) {
-        Position on_line{1.0 * cell[0], 1.0 * cell[1]};
-        on_line[first] = position[first];
-        return along(first, on_line, cell, cells);
+        Position on_line = centre_of(cell);
+        on_line[first] = position_[first];
+        return along(first, on_line, cell, cells_);
       };
-      sum += along(1 - first, position, home, along_first);
+      sum += along(1 - first, position_, home_, along_first);
     }
     return sum / 2;
   }
@@ -91,145 +48,122 @@ class Interpolator {
  private:
   using Values = std::function<double(Cell)>;
 
-  static Position nearest_in(Cell cell, Position position) {
-    for (const int axis : both_axes)
-      position[axis] = std::clamp(position[axis], cell[axis] - 0.5, cell[axis] + 0.5);
-    return position;
-  }
-
-  [[nodiscard]] bool is_past_wall(Cell cell, int axis) const {
-    return !axes_[axis].periodic && (cell[axis] < 0 || cell[axis] >= axes_[axis].cells);
-  }
-
-  template <class T>
-  [[nodiscard]] T ask(const std::function<T(int, int)>& property, Cell cell, T otherwise) const {
-    return property ? property(axes_[0].wrap(cell[0]), axes_[1].wrap(cell[1])) : otherwise;
-  }
-
-  [[nodiscard]] bool is_inside(Cell cell) const {
-    return !is_past_wall(cell, 0) && !is_past_wall(cell, 1) && ask(field_.is_in_domain, cell, true);
-  }
-  [[nodiscard]] bool is_held(Cell cell) const { return ask(field_.is_held, cell, false); }
-  [[nodiscard]] double conductivity(Cell cell) const { return ask(field_.conductivity, cell, 1.0); }
-
-  double stored(Cell cell) {
-    const auto [entry, is_new] = rows_.try_emplace(axes_[1].wrap(cell[1]), axes_[0].cells);
-    if (is_new) field_.read_rows(entry->first, entry->second);
-    return entry->second[axes_[0].wrap(cell[0])];
-  }
-
-  /// The wall or edge on one face of a cell, if there is one.
-  [[nodiscard]] const ProbedBoundary* boundary(Cell cell, int axis, int way) const {
-    const Cell next = moved(cell, axis, way);
-    if (is_past_wall(next, axis)) return &field_.walls[2 * axis + (way > 0 ? 1 : 0)];
-    return is_inside(next) ? nullptr : &field_.edge;
-  }
-
-  [[nodiscard]] double datum(const ProbedBoundary& boundary, Position position, double u) const {
-    for (const int axis : both_axes) {
-      const GridAxis& along = axes_[axis];
-      const double cells = position[axis] + 0.5;
-      const double turns = along.periodic ? std::floor(cells / along.cells) : 0;
-      position[axis] = along.low + (cells - turns * along.cells) * field_.grid.spacing;
-    }
-    return boundary.data ? boundary.data(position[0], position[1], u) : 0;
-  }
-
-  /// On a boundary with a fixed value, that value; where two meet, their mean.
-  [[nodiscard]] std::optional<double> given_value(Position position, Cell home) const {
-    double sum = 0;
-    int count = 0;
-    for (const int axis : both_axes) {
-      const double offset = position[axis] - home[axis];
-      const ProbedBoundary* on =
-          std::abs(offset) == 0.5 ? boundary(home, axis, offset > 0 ? 1 : -1) : nullptr;
-      if (on == nullptr || on->kind != Wall::Kind::value) continue;
-      sum += datum(*on, position, 0);
-      ++count;
-    }
-    return count > 0 ? std::optional(sum / count) : std::nullopt;
-  }
-
-  [[nodiscard]] bool is_jump(Cell cell, int axis, int way) const {
-    const auto step = [&](int offset) {
-      const Cell from = moved(cell, axis, way * offset);
-      const Cell to = moved(from, axis, way);
-      return is_inside(from) && is_inside(to) ? std::abs(std::log(conductivity(to) / conductivity(from))) : 0;
+  [[nodiscard]] std::vector<LinePoint> smooth_run(int axis, Cell middle, const Values& values) const {
+    const auto last = [&](int way) {
+      int offset = 0;
+      while (offset * way < reach && around_.is_smooth(moved(middle, axis, offset), axis, way)) offset += way;
+      return offset;
     };
-    return step(0) > std::min(sure_jump, lone_jump_ratio * std::max(step(-1), step(1)));
-  }
-
-  /// How far the solution is smooth from `home`, one way along an axis.
-  [[nodiscard]] int smooth_cells(Cell home, int axis, int way) const {
-    int count = 0;
-    for (Cell cell = home; count < reach; cell = moved(cell, axis, way), ++count) {
-      const Cell next = moved(cell, axis, way);
-      if (!is_inside(next) || is_held(next) != is_held(home) || is_jump(cell, axis, way)) break;
-    }
-    return count;
-  }
-
-  /// What is known where a smooth run of cells ends. `inward` holds their values, from `last` on.
-  [[nodiscard]] LinePoint end_point(int axis, int way, Position position, Cell last,
-                                    std::span<const double> inward, const Values& values) const {
-    const double face = position[axis] = last[axis] + 0.5 * way;
-    if (is_held(last)) return {face, inward[0]};
-    if (const ProbedBoundary* met = boundary(last, axis, way)) {
-      if (met->kind == Wall::Kind::value) return {face, datum(*met, position, 0)};
-      const auto slope = [&](double u) { return field_.grid.spacing * datum(*met, position, u); };
-      return {face, value_on_wall(inward, slope, bulge_)};
-    }
-    const Cell next = moved(last, axis, way);
-    if (is_held(next)) return {1.0 * next[axis], values(next)};
-    // Between two materials the flux is continuous.
-    const double share = conductivity(next) / (conductivity(last) + conductivity(next));
-    return {face, std::lerp(inward[0], values(next), share)};
-  }
-
-  [[nodiscard]] std::vector<LinePoint> smooth_run(int axis, Cell home, const Values& values) const {
     std::vector<LinePoint> points;
-    const int last = smooth_cells(home, axis, 1);
-    for (int offset = -smooth_cells(home, axis, -1); offset <= last; ++offset) {
-      points.push_back({1.0 * home[axis] + offset, values(moved(home, axis, offset))});
+    for (int offset = last(-1), end = last(1); offset <= end; ++offset) {
+      points.push_back({1.0 * middle[axis] + offset, values(moved(middle, axis, offset))});
     }
     return points;
   }
 
-  [[nodiscard]] double along(int axis, Position position, Cell home, const Values& values) const {
-    std::vector<LinePoint> points = smooth_run(axis, home, values);
+  /// `inward` holds the values of a line's cells, from the one at the wall on.
+  [[nodiscard]] double on_wall(const ProbedBoundary& wall, Position position,
+                               std::span<const double> inward) const {
+    if (wall.kind == Wall::Kind::value) return around_.datum(wall, position);
+    return value_on_wall(inward, [&](double u) { return around_.datum(wall, position, u); }, bulge_);
+  }
+
+  [[nodiscard]] double along(int axis, Position position, Cell middle, const Values& values) const {
+    std::vector<LinePoint> points = smooth_run(axis, middle, values);
     std::vector<double> inward(points.size());
     std::ranges::transform(points, inward.begin(), &LinePoint::value);
     for (const int way : both_ways) {
-      if (const int count = smooth_cells(home, axis, way); count < reach) {
-        points.insert(way > 0 ? points.end() : points.begin(),
-                      end_point(axis, way, position, moved(home, axis, way * count), inward, values));
+      Cell last = middle;
+      last[axis] = static_cast<int>((way < 0 ? points.front() : points.back()).position);
+      const Cell next = moved(last, axis, way);
+      Position face = position;
+      face[axis] = last[axis] + 0.5 * way;
+      const auto end_with = [&](double value) {
+        points.insert(way < 0 ? points.begin() : points.end(), {face[axis], value});
+      };
+      if (!around_.is_on_grid(next)) {
+        end_with(on_wall(around_.wall(axis, way), face, inward));
+      } else if (std::abs(last[axis] - middle[axis]) < reach && around_.is_free(next)) {
+        end_with(around_.interface_value(last, inward.front(), next, values(next)));
       }
       std::ranges::reverse(inward);
     }
     return limited_cubic(points, position[axis], bulge_);
   }
 
-  const ProbedField& field_;
-  std::array<GridAxis, 2> axes_;
-  std::map<int, std::vector<double>> rows_;
+  const Surroundings& around_;
+  Position position_;
+  Cell home_;
+  Values cells_ = [this](Cell cell) { return around_.value(cell); };
   Bulge bulge_ = Bulge::none;
 };
+
+/// Of the four cells around `position`, the free ones that are nearest.
+std::vector<Cell> nearest_cells(const Surroundings& around, Position position) {
+  std::vector<Cell> cells;
+  double least = INFINITY;
+  for (const Cell offset : {Cell{0, 0}, Cell{1, 0}, Cell{0, 1}, Cell{1, 1}}) {
+    const Cell cell{static_cast<int>(std::floor(position[0])) + offset[0],
+                    static_cast<int>(std::floor(position[1])) + offset[1]};
+    const double distance = std::hypot(cell[0] - position[0], cell[1] - position[1]);
+    if (distance > least || !around.is_free(cell)) continue;
+    if (distance < least) cells.clear();
+    least = distance;
+    cells.push_back(cell);
+  }
+  return cells;
+}
+
+bool is_near_outline(const Surroundings& around, Cell home) {
+  for (int y = home[1] - cubic_reach; y <= home[1] + cubic_reach; ++y) {
+    for (int x = home[0] - cubic_reach; x <= home[0] + cubic_reach; ++x) {
+      if (around.is_on_grid({x, y}) && !around.is_free(Cell{x, y})) return true;
+    }
+  }
+  return false;
+}
+
+/// On a wall with a fixed value, that value; where two meet, their mean.
+std::optional<double> fixed_by_wall(const Surroundings& around, Position position, Cell home) {
+  double sum = 0;
+  int count = 0;
+  for (const int axis : both_axes) {
+    const int way = position[axis] > home[axis] ? 1 : -1;
+    const bool is_on_wall =
+        position[axis] == home[axis] + 0.5 * way && !around.is_on_grid(moved(home, axis, way));
+    if (!is_on_wall || around.wall(axis, way).kind != Wall::Kind::value) continue;
+    sum += around.datum(around.wall(axis, way), position);
+    ++count;
+  }
+  return count > 0 ? std::optional(sum / count) : std::nullopt;
+}
 
 }  // namespace
 
 double interpolate(const ProbedField& field, const Probe& point) {
-  Interpolator interpolator(field);
-  const Position position = interpolator.position_of(point);
-  const bool is_in_shape = field.is_in_shape && field.is_in_shape(point.x, point.y);
-  const std::vector<Cell> homes = interpolator.nearest_cells(position, is_in_shape ? 1 : 0);
-  if (homes.empty()) {
-    const char* fault = is_in_shape ? "where the domain is thinner than a cell; use more cells"
-                                    : "outside the domain; move it";
-    throw InputError(point.where,
-                     fmt::format(R"(probe "{}" at ({}, {}) is {})", point.name, point.x, point.y, fault));
+  const auto refusal = [&](std::string_view fault) {
+    return InputError(point.where,
+                      fmt::format(R"(probe "{}" at ({}, {}) is {})", point.name, point.x, point.y, fault));
+  };
+  const Surroundings around(field);
+  const Position position = around.position_of(point);
+  int sides_in_domain = 0;
+  for (const double x : {-edge_thickness, edge_thickness}) {
+    for (const double y : {-edge_thickness, edge_thickness})
+      sides_in_domain += around.is_in_domain({position[0] + x, position[1] + y}) ? 1 : 0;
   }
+  if (sides_in_domain == 0) throw refusal("outside the domain; move it");
+  if (const std::optional<double> held = around.held_value(position)) return *held;
+  if (sides_in_domain < 4 && field.edge.kind == Wall::Kind::value) return around.datum(field.edge, position);
+
+  const std::vector<Cell> homes = nearest_cells(around, position);
+  if (homes.empty()) throw refusal("where the domain is thinner than a cell; use more cells");
+  if (const std::optional<double> fixed = fixed_by_wall(around, position, homes.front())) return *fixed;
   double sum = 0;
-  for (const Cell home : homes) sum += interpolator.value_at(position, home);
+  for (const Cell home : homes) {
+    sum += is_near_outline(around, home) ? fitted_value(around, position, home)
+                                         : CrossedLines(around, position, home).value();
+  }
   return sum / static_cast<double>(homes.size());
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 
 #include "solver/case.hpp"
@@ -15,23 +16,20 @@ struct ProbedBoundary {
   std::function<double(double x, double y, double u)> data;
 };
 
-/// An unknown with its surroundings. Cells are named by column and row, always within the grid.
+/// An unknown with its surroundings.
 struct ProbedField {
   Grid grid;
   std::function<void(int first_row, std::span<double> values)> read_rows;
   PerSide<ProbedBoundary> walls;
   ProbedBoundary edge;
-  std::function<bool(int column, int row)> is_in_domain;    ///< Empty without a mask.
-  std::function<bool(int column, int row)> is_held;         ///< Empty without held regions.
-  std::function<double(int column, int row)> conductivity;  ///< The k of div_grad(k, u); empty without one.
-  /// The mask's own formula. A point that it admits, in a cell that is left out, is moved to the nearest one
-  /// kept.
-  std::function<bool(double x, double y)> is_in_shape;
+  std::function<bool(double x, double y)> is_in_domain;                 ///< Empty without a mask.
+  std::function<std::optional<double>(double x, double y)> held_value;  ///< Empty without held regions.
+  std::function<double(double x, double y)> conductivity;  ///< The k of div_grad(k, u); empty without one.
 };
 
-/// Fourth order on smooth data, up to and on the walls. It reads no cell beyond the domain's edge or a jump
-/// in material, and does not overshoot at a jump in the data. Throws InputError if the point is outside the
-/// domain.
+/// Fourth order on smooth data, up to and on the walls; at least second order within three cells of a mask or
+/// a held region. It does not interpolate across an edge or a jump in material, nor overshoot at a jump in
+/// the data. Throws InputError if the point is outside the domain.
 [[nodiscard]] double interpolate(const ProbedField& field, const Probe& point);
 
 }  // namespace equipde

@@ -6,6 +6,7 @@
 #include <numbers>
 #include <random>
 
+#include "kernels/sweeper.hpp"
 #include "tests/support/refusal.hpp"
 
 namespace equipde {
@@ -124,7 +125,7 @@ TEST(Probes, LayersAreExactOnBothSidesOfTheirInterface) {
     ProbedField field = sampled(10, u);
     field.walls[0] = fixed(0);
     field.walls[1] = fixed(1);
-    field.conductivity = [k](int column, int) { return column < 5 ? 1 : k; };
+    field.conductivity = [k](double x, double) { return x < 0.5 ? 1 : k; };
     EXPECT_NEAR(at(field, 0.5, 0.5), k / (k + 1), 1e-14);
     EXPECT_LT(largest_error(field, u), 1e-14);
   }
@@ -133,35 +134,80 @@ TEST(Probes, LayersAreExactOnBothSidesOfTheirInterface) {
 TEST(Probes, ASmoothMaterialCostsNoAccuracy) {
   expect_fourth_order([](double x, double y) { return std::cos(pi * x) + std::cos(pi * y); },
                       [](ProbedField& field) {
-                        field.conductivity = [h = field.grid.spacing](int column, int) {
-                          return 2 + std::cos(2 * pi * (column + 0.5) * h);
-                        };
+                        field.conductivity = [](double x, double) { return 2 + std::cos(2 * pi * x); };
                       });
 }
 
-TEST(Probes, NothingIsReadBeyondAMaskedEdge) {
-  const Function u = [](double x, double y) { return 3 * x + y * y; };
-  ProbedField field = sampled(10, [&](double x, double y) { return x < 0.6 ? u(x, y) : NAN; });
-  field.is_in_domain = [](int column, int) { return column < 6; };
-  field.walls.fill(fixed(u));
-  for (const ProbedBoundary& edge : {fixed(u), {Kind::gradient, [](double, double, double) { return 3; }}}) {
-    field.edge = edge;
-    for (const double x : {0.52, 0.58, 0.6}) EXPECT_NEAR(at(field, x, 0.43), u(x, 0.43), 1e-13);
-  }
-  EXPECT_THAT(testing::refusal_of([&] { (void)at(field, 0.61, 0.5); }),
-              ::testing::StartsWith(R"(a.toml:3: probe "p" at (0.61, 0.5) is outside the domain)"));
+constexpr double disc_radius = 0.37;
 
-  field.is_in_shape = [](double x, double) { return x < 0.62; };
-  EXPECT_NEAR(at(field, 0.61, 0.43), u(0.6, 0.43), 1e-13);
+double from_middle(double x, double y) { return std::hypot(x - 0.5, y - 0.5); }
+
+/// `u` within a disc, and NaN outside.
+ProbedField on_disc(int cells, const Function& u, const ProbedBoundary& edge) {
+  ProbedField field =
+      sampled(cells, [u](double x, double y) { return from_middle(x, y) < disc_radius ? u(x, y) : NAN; });
+  field.is_in_domain = [](double x, double y) { return from_middle(x, y) < disc_radius; };
+  field.edge = edge;
+  return field;
 }
 
-TEST(Probes, AHeldRegionReadsItsValueAndLeavesItsNeighboursStraight) {
-  const Function u = [](double x, double) { return std::min(50.0, 50 - 20 * (x - 0.35)); };
-  ProbedField field = sampled(10, u);
-  field.walls[1] = fixed(u);
-  field.is_held = [](int column, int) { return column < 4; };
-  EXPECT_EQ(at(field, 0.33, 0.5), 50);
-  EXPECT_NEAR(at(field, 0.42, 0.5), u(0.42, 0), 1e-13);
+/// On the disc's outline and within three cells of it, inward for a `side` of -1.
+double largest_error_near_outline(const ProbedField& field, const Function& u, int side) {
+  Extent errors;
+  for (int ray = 0; ray < 40; ++ray) {
+    for (const double cells : {0.0, 0.2, 0.8, 3.0}) {
+      const double radius = disc_radius + side * cells * field.grid.spacing;
+      const double x = 0.5 + radius * std::cos(ray);
+      const double y = 0.5 + radius * std::sin(ray);
+      errors.include({0, std::abs(at(field, x, y) - u(x, y))});
+    }
+  }
+  return errors.high;
+}
+
+TEST(Probes, SecondOrderOnACurvedEdgeOfEveryKind) {
+  const Function u = [](double x, double y) { return std::exp(x) * std::sin(3 * y); };
+  const auto convective = [&](double x, double y, double own) {
+    const double slope = (u(x, y) * (x - 0.5) + 3 * std::exp(x) * std::cos(3 * y) * (y - 0.5)) / disc_radius;
+    return slope - 5 * (own - u(x, y));
+  };
+  for (const ProbedBoundary& edge : {fixed(u), {Kind::gradient, convective}}) {
+    const double coarse = largest_error_near_outline(on_disc(32, u, edge), u, -1);
+    EXPECT_LT(coarse, 2e-3);
+    EXPECT_GT(coarse / largest_error_near_outline(on_disc(128, u, edge), u, -1), 16);
+  }
+}
+
+TEST(Probes, RoughDataStayWithinTheirRangeOnAnEdge) {
+  const Function stripes = [](double x, double y) { return std::sin(40 * x + 17 * y) > 0 ? 1 : 0; };
+  for (const ProbedBoundary& edge : {fixed(1), ProbedBoundary{}}) {
+    EXPECT_LE(
+        largest_error_near_outline(on_disc(16, stripes, edge), [](double, double) { return 0.5; }, -1), 0.5);
+  }
+}
+
+TEST(Probes, APointOutsideTheMaskIsRefusedEvenInACellThatIsKept) {
+  const ProbedField field = on_disc(10, [](double, double) { return 1; }, {});
+  EXPECT_THAT(testing::refusal_of([&] { (void)at(field, 0.88, 0.52); }),
+              ::testing::StartsWith(R"(a.toml:3: probe "p" at (0.88, 0.52) is outside the domain)"));
+}
+
+TEST(Probes, NothingIsReadAcrossASlot) {
+  ProbedField field = sampled(10, [](double x, double y) { return x < 0.5 ? y : 1e6; });
+  field.is_in_domain = [](double x, double) { return x < 0.5 || x > 0.6; };
+  EXPECT_NEAR(at(field, 0.5, 0.43), 0.43, 1e-9);
+}
+
+TEST(Probes, AHeldRegionReadsItsValueUpToItsOutline) {
+  const Function u = [](double x, double y) {
+    return 50 - std::log(std::max(from_middle(x, y) / disc_radius, 1.0));
+  };
+  ProbedField field = sampled(64, u);
+  field.held_value = [](double x, double y) {
+    return from_middle(x, y) < disc_radius ? std::optional(50.0) : std::nullopt;
+  };
+  EXPECT_EQ(at(field, 0.5, 0.869), 50);
+  EXPECT_LT(largest_error_near_outline(field, u, 1), 2e-5);
 }
 
 TEST(Probes, TurningTheCaseTurnsTheReading) {
