@@ -32,7 +32,15 @@ install_packages() {
   fi
   echo "Installing ${missing[*]}"
   "${as_root[@]}" apt-get update -qq || echo "install.sh: using the package lists at hand" >&2
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" ||
+    fail "apt could not install all of: ${missing[*]}. $advice"
+}
+
+# Usage: require_version PACKAGE LEAST
+require_version() {
+  local version
+  version=$(dpkg-query -W -f '${Version}\n' "$1" 2>/dev/null | head -n 1) || return 0
+  [[ -z $version ]] || dpkg --compare-versions "$version" ge "$2" || fail "$1 is $version, but $2 is needed. $advice"
 }
 
 # Usage: pip_install ENVIRONMENT ARGUMENT...
@@ -52,10 +60,13 @@ has_torch() {
 
 case ${1:-} in
   build)
+    advice="Use Debian 12, Ubuntu 24.04 or newer, or bring your own dependencies and call CMake."
     install_packages "${build_packages[@]}"
+    require_version libhwy-dev 1.0
     has_torch python3 || has_torch .deps/torch/bin/python || pip_install torch torch==2.11.0
     ;;
   lint)
+    advice="If this system has no LLVM 22, add the LLVM project's apt repository. Only make lint needs it."
     install_packages "${lint_packages[@]}"
     pip_install lint --quiet -r scripts/lint-requirements.txt
     ;;

@@ -66,7 +66,8 @@ void add_outline(const Surroundings& around, Cell cell, int axis, int way, Quadr
 
   const bool is_wall = !around.is_on_grid(next);
   const Position end = is_wall ? face : crossing(around, cell, axis, way);
-  if (!is_wall && around.is_in_domain(end)) return fit.add(end, around.held_value(end).value());
+  const std::optional<double> held = around.held_value(end);
+  if (held && around.is_in_domain(end)) return fit.add(end, *held);
   const ProbedBoundary& boundary = is_wall ? around.wall(axis, way) : around.edge();
   if (boundary.kind == Wall::Kind::value) return fit.add(end, around.datum(boundary, end));
   // The outline is at most a whole cell away, which is twice as far as a wall.

@@ -6,7 +6,8 @@
 namespace equipde::probing {
 namespace {
 
-constexpr double round_off = 1e-9;  ///< In cells.
+constexpr double round_off = 1e-9;  ///< In cells, as is the next.
+constexpr double inset = 1e-4;
 
 /// A step in log k is a jump if it is above log 1.5, or four times those beside it.
 constexpr double sure_jump = 0.405;
@@ -37,6 +38,11 @@ Position Surroundings::coordinates(Position position) const {
 }
 
 bool Surroundings::is_in_domain(Position position) const {
+  // A mask that only touches a wall, such as x > 0 at x = 0, has no edge there.
+  for (const int axis : both_axes) {
+    if (!axes_[axis].periodic)
+      position[axis] = std::clamp(position[axis], -0.5 + inset, axes_[axis].cells - 0.5 - inset);
+  }
   return !field_.is_in_domain || std::apply(field_.is_in_domain, coordinates(position));
 }
 
@@ -52,6 +58,10 @@ bool Surroundings::is_on_grid(Cell cell) const {
   return std::ranges::all_of(both_axes, [&](int axis) {
     return axes_[axis].periodic || (cell[axis] >= 0 && cell[axis] < axes_[axis].cells);
   });
+}
+
+bool Surroundings::is_free(Cell cell) const {
+  return is_on_grid(cell) && is_free(centre_of(cell)) && !std::isnan(value(cell));
 }
 
 double Surroundings::value(Cell cell) const {

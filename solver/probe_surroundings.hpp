@@ -41,7 +41,7 @@ class Surroundings {
   }
 
   [[nodiscard]] bool is_on_grid(Cell cell) const;
-  [[nodiscard]] bool is_free(Cell cell) const { return is_on_grid(cell) && is_free(centre_of(cell)); }
+  [[nodiscard]] bool is_free(Cell cell) const;
   [[nodiscard]] double value(Cell cell) const;
 
   /// Whether the solution is smooth from a free cell to the next one, one way along an axis.

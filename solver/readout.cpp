@@ -1,6 +1,7 @@
 #include "solver/readout.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <vector>
@@ -83,25 +84,27 @@ double probe_value(const Engine& engine, int unknown, const Probe& point) {
   for (const Side side : all_sides)
     field.walls[index_of(side)] = probed(equation.walls[index_of(side)], engine.time);
   if (system.shape) {
-    field.is_in_domain = [&](int column, int row) {
-      return is_in_domain(system, cell_at(grid, column, row));
-    };
-    field.is_in_shape = [shape = PointSampler(system.shape->value)](double x, double y) mutable {
+    field.is_in_domain = [shape = PointSampler(system.shape->value)](double x, double y) mutable {
       return std::abs(shape(x, y)) > 0;
     };
   }
-  if (!equation.holds.empty()) {
-    field.is_held = [&](int column, int row) {
-      return equation.layout->owner(cell_at(grid, column, row)) >= Layout::first_held;
-    };
+  std::vector<std::array<PointSampler, 2>> holds;
+  for (int i = static_cast<int>(equation.held_regions.size()) - 1; i >= 0; --i) {
+    holds.push_back({PointSampler(equation.held_regions[i]), PointSampler(equation.holds[i].value)});
   }
+  field.held_value = [&](double x, double y) -> std::optional<double> {
+    for (auto& [region, value] : holds) {
+      if (std::abs(region(x, y)) > 0) return value(x, y, engine.time);
+    }
+    return std::nullopt;
+  };
   if (equation.conductivity && equation.conductivity->depends(on_x | on_y)) {
     // Only its jumps in space matter, so one typical value stands for the fields.
     Extent range = engine.initial_extents[unknown];
     range.include(engine.imposed_values(unknown));
     field.conductivity = [&, typical = range.low + range.width() / 2,
-                          k = PointSampler(*equation.conductivity)](int column, int row) mutable {
-      return k(grid.centre(Axis::x, column), grid.centre(Axis::y, row), engine.time, typical);
+                          k = PointSampler(*equation.conductivity)](double x, double y) mutable {
+      return k(x, y, engine.time, typical);
     };
   }
   return interpolate(field, point);

@@ -40,8 +40,9 @@ struct Equation {
   std::optional<Diffusion> diffusion;
   std::optional<Expr> conductivity;  ///< The k of a div_grad(k, u) in the rate, if it is pointwise.
 
-  WallCondition edge;                    ///< Of the domain.
-  std::vector<Located<Expr>> holds;      ///< The value in each held region.
+  WallCondition edge;                ///< Of the domain.
+  std::vector<Located<Expr>> holds;  ///< The value in each held region.
+  std::vector<Expr> held_regions;
   std::shared_ptr<const Layout> layout;  ///< Null if the unknown evolves everywhere.
   std::optional<Expr> free_cells;
 

@@ -122,6 +122,7 @@ class SystemReader {
     std::vector<Located<Expr>> regions;
     for (const Hold& hold : unknown.holds) {
       regions.push_back(region(hold.region, "a held region"));
+      equation.held_regions.push_back(regions.back().value);
       equation.holds.push_back(data(hold.value, "a held value"));
       is_unheld_[f] = is_unheld_[f] * call(Op::equal, regions.back().value, 0);
     }
