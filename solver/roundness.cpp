@@ -17,7 +17,7 @@ constexpr int ray_count = 360;
 constexpr int order = 24;
 constexpr double search_step = 0.5;
 constexpr int halvings = 30;
-constexpr int centring_passes = 2;
+constexpr int centring_passes = 3;
 
 /// Lagrange weights of the cells from `first` on.
 struct Weights {
