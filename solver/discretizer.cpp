@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "kernels/sweeper.hpp"
@@ -46,6 +47,25 @@ bool is_second_derivative(const Node& node) {
          (node.kind == Node::Kind::derivative && static_cast<Derivative>(node.index) >= Derivative::lap);
 }
 
+/// The first derivative of data that are linear along its axis. Unlike a stencil it does not see x jump at a
+/// periodic seam, so that grad_dot(u, x) is transport there too.
+std::optional<Expr> linear_slope(Expr data, Derivative which) {
+  if (which >= Derivative::lap || data.depends(on_tables | on_noise)) return std::nullopt;
+  const Expr position = data.tree->coordinate(which == Derivative::dx ? Axis::x : Axis::y);
+  if (!data.depends(position.node().dependence)) return data.tree->constant(0);
+  return coefficient_of(data, position);
+}
+
+/// 0 where k follows the solution through grad_sq(u) alone and falls with it, as in Perona-Malik diffusion,
+/// which then is no stiffer than with k frozen; elsewhere 1.
+Expr stiffens(Expr k, Expr u) {
+  Tree& tree = *k.tree;
+  const Expr stand_in = tree.slot(std::numeric_limits<int>::max());
+  const std::map<NodeId, Expr> slopes = partials(substituted(k, {{grad_sq(u).id, stand_in}}));
+  if (slopes.size() != 1 || !slopes.contains(stand_in.id)) return tree.constant(1);
+  return call(Op::less, tree.constant(0), substituted(slopes.at(stand_in.id), {{stand_in.id, grad_sq(u)}}));
+}
+
 /// The cuts of one owner, each with a weight, gathered into their cells.
 class WeightedCuts {
  public:
@@ -78,7 +98,7 @@ class WeightedCuts {
         continue;
       }
       PointSampler sampler(part);
-      parts[part.id] = mean([&](const Cut& cut) { return sampler(cut.x, cut.y); });
+      parts[part.id] = mean([&](const Cut& cut) { return cut.read(sampler); });
     }
     return substituted(written, parts);
   }
@@ -168,7 +188,10 @@ Expr Discretizer::mirrored(Expr written) {
 Expr Discretizer::derivative(Expr written) {
   const auto which = static_cast<Derivative>(written.node().index);
   const Expr operand = written.a();
-  if (!operand.depends(on_slots) && reach_of(operand, 1) == 0) return written;
+  if (!operand.depends(on_slots) && operand.node().nesting == 0) {
+    const std::optional<Expr> slope = linear_slope(operand, which);
+    return slope ? value(*slope, true) : written;
+  }
   if (layout_of(operand) == nullptr) return tree_.derivative(which, value(operand, true));
   if (which == Derivative::lap) return compact_div_grad(tree_.constant(1), operand);
 
@@ -244,8 +267,9 @@ Expr Discretizer::compact_div_grad(Expr k, Expr written_u) {
     sensitivities.push_back({scale, outline.response});
   }
   sensitivities.push_back({scale * gain, u, Role::second_derivative});
+  const Expr stiffening = scale * value(stiffens(k, written_u), false);
   for (const Side side : all_sides)
-    sensitivities.push_back({scale * call(Op::abs, rise(u, side)), faces.on(side), Role::coefficient});
+    sensitivities.push_back({stiffening * call(Op::abs, rise(u, side)), faces.on(side), Role::coefficient});
   const Expr result = scale * sum;
   tree_.describe(result, std::move(sensitivities));
   return result;
@@ -344,7 +368,7 @@ Discretizer::OutlineFlux Discretizer::outline_flux(Expr k, Expr u, const Layout&
         });
         gradient = gradient / (1 + distance * call(Op::max, -response.begin()->second, 0));
       }
-      total.response = total.response + h * cuts.weights() * mirrored(k * slope * gradient);
+      total.response = total.response + h * cuts.weights() * mirrored(cuts.on_outline(k) * slope * gradient);
     }
   }
   total.flux = total.flux + total.response;

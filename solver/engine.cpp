@@ -44,7 +44,7 @@ Engine::Engine(const System& system, const Operator& op, const SweeperSetup& set
 void Engine::note_outline_values(double at_time) {
   for (OutlineValue& outline : outlines_) {
     for (const Cut& cut : outline.cuts) {
-      const double value = outline.value(cut.x, cut.y, at_time);
+      const double value = cut.read(outline.value, at_time);
       if (std::isfinite(value)) outline_values_[outline.unknown].include({value, value});
     }
   }

@@ -1,6 +1,6 @@
 #include "solver/flux_form.hpp"
 
-#include <array>
+#include <utility>
 
 #include "solver/calculus.hpp"
 
@@ -41,16 +41,21 @@ Expr around_cell(Op op, Expr corner) {
               call(op, shift(corner, {0, -1}), shift(corner, {-1, -1})));
 }
 
-/// The flux through the right or top face, and through the one opposite.
-std::array<Expr, 2> fluxes(const Conductances& k, Expr u, Axis axis) {
+/// k · difference, as a constant times a value. Dividing by a resistance saves forming its reciprocal.
+std::pair<double, Expr> conducted(Expr k, Expr difference) {
+  if (k.node().is(Op::divide) && k.a().constant()) return {*k.a().constant(), difference / k.b()};
+  return {1, k * difference};
+}
+
+/// The sum or the difference of the fluxes through a cell's two faces along an axis.
+Expr across_cell(Op op, const Conductances& k, Expr u, Axis axis) {
   const Side high = axis == Axis::x ? Side::right : Side::top;
-  const Expr flux = k.on(high) * rise(u, high);
-  return {flux, shift(flux, axis == Axis::x ? Offset{-1, 0} : Offset{0, -1})};
+  const auto [factor, flux] = conducted(k.on(high), rise(u, high));
+  return factor * call(op, flux, shift(flux, axis == Axis::x ? Offset{-1, 0} : Offset{0, -1}));
 }
 
 Expr second_difference(const Conductances& k, Expr u, Axis axis) {
-  const auto [high, low] = fluxes(k, u, axis);
-  return high - low;
+  return across_cell(Op::subtract, k, u, axis);
 }
 
 }  // namespace
@@ -91,8 +96,9 @@ Expr Conductances::on(Side side) const {
 Expr rise(Expr u, Side side) { return shift(u, face_offsets[index_of(side)]) - u; }
 
 Expr flux_divergence(const Conductances& k, Expr u) {
+  const auto [factor, cross] = conducted(k.corner, twist(u));
   return second_difference(k, u, Axis::x) + second_difference(k, u, Axis::y) +
-         1.0 / 6 * around_cell(Op::subtract, k.corner * twist(u));
+         factor / 6 * around_cell(Op::subtract, cross);
 }
 
 Expr flux_gain(const Conductances& k) {
@@ -107,9 +113,8 @@ Expr open_difference(Derivative which, const Conductances& open, Expr u) {
     return second_difference(open, u, Axis::x) - second_difference(open, u, Axis::y);
   if (which == Derivative::q) return 0.5 * around_cell(Op::add, open.corner * twist(u));
   const bool is_x = which == Derivative::dx;
-  const auto [high, low] = fluxes(open, u, is_x ? Axis::x : Axis::y);
   const Expr count = open.on(is_x ? Side::left : Side::bottom) + open.on(is_x ? Side::right : Side::top);
-  return (high + low) / call(Op::max, count, 1);
+  return across_cell(Op::add, open, u, is_x ? Axis::x : Axis::y) / call(Op::max, count, 1);
 }
 
 }  // namespace equipde

@@ -13,6 +13,8 @@ namespace {
 /// In cells: how near a centre the outline may be placed, and the circle on which its direction is read.
 constexpr double least_distance = 1e-6;
 constexpr double tangent_radius = 1e-3;
+/// In cells: how far inside a region its data are read.
+constexpr double inset = 1e-8;
 
 /// A picture's outline is smoothed by a Gaussian of this width, within this many cells.
 constexpr double smoothing_width = 1.25;
@@ -53,7 +55,12 @@ class Outline {
     };
     constexpr double pi = std::numbers::pi;
     const double cosine = is_picture_ ? smoothed_cosine(x, y, way) : std::cos((exit(pi) + exit(-pi)) / 2);
-    return {static_cast<std::size_t>(y) * grid_.x.cells + x, coordinate(grid_.x, i), coordinate(grid_.y, j),
+    const auto at = [&](double s) {
+      return std::array{coordinate(grid_.x, x + s * way.dx), coordinate(grid_.y, y + s * way.dy)};
+    };
+    const double inside = distance + (own_side ? -inset : inset);
+    const double in_cell = own_side ? std::min(inside, 0.5 - inset) : std::max(inside, 0.5 + inset);
+    return {static_cast<std::size_t>(y) * grid_.x.cells + x, at(inside), at(in_cell),
             std::max(distance, least_distance), cosine};
   }
 

@@ -1,12 +1,14 @@
 // Where an unknown evolves: the cells that a mask and held regions leave free, and their true outline.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <optional>
 #include <span>
 #include <vector>
 
 #include "solver/case.hpp"
+#include "solver/sampler.hpp"
 #include "solver/tree.hpp"
 
 namespace equipde {
@@ -14,12 +16,19 @@ namespace equipde {
 /// The place where an outline passes between a free cell and one of its four neighbours.
 struct Cut {
   std::size_t cell;  ///< The free one, as y · nx + x.
-  double x;
-  double y;
+  /// Just inside the domain or the held region, where their data are defined; and the nearest point of the
+  /// cell on that side, for data from files.
+  std::array<double, 2> point;
+  std::array<double, 2> point_in_cell;
   double distance;  ///< From the free cell's centre, in cells.
   /// The cosine between the outline's normal and the face's. Over all cuts these add up to the outline's own
   /// length in cells, and not the staircase's.
   double cosine;
+
+  [[nodiscard]] double read(PointSampler& data, double time = 0) const {
+    const auto [x, y] = data.reads_tables() ? point_in_cell : point;
+    return data(x, y, time);
+  }
 };
 
 class Layout {

@@ -61,12 +61,17 @@ class Sampler {
 /// The same at scattered points, where every slot stands for `u`.
 class PointSampler {
  public:
-  explicit PointSampler(Expr formula) : tree_(formula.tree), nodes_(*formula.tree, {&formula.id, 1}) {}
+  explicit PointSampler(Expr formula)
+      : tree_(formula.tree),
+        reads_tables_(formula.depends(on_tables)),
+        nodes_(*formula.tree, {&formula.id, 1}) {}
 
   [[nodiscard]] double operator()(double x, double y, double time = 0, double u = 0);
+  [[nodiscard]] bool reads_tables() const { return reads_tables_; }
 
  private:
   const Tree* tree_;
+  bool reads_tables_;
   Uniforms nodes_;
   std::vector<double> result_;
 };

@@ -70,12 +70,12 @@ void check_host_memory(const Case& problem, int reach, double planes) {
 }
 
 /// A system holds planes of its own on the host, so a grid that cannot fit is refused before it is built.
-const Case& within_memory(const Case& problem) {
+System system_of(const Case& problem) {
   constexpr double planes_with_a_layout = 8;
   const auto has_holds = [](const Unknown& unknown) { return !unknown.holds.empty(); };
   if (problem.domain || std::ranges::any_of(problem.unknowns, has_holds))
     check_host_memory(problem, 0, planes_with_a_layout);
-  return problem;
+  return System(problem);
 }
 
 SweeperSetup setup_of(const Case& problem, const System& system, const Operator& op, Device device) {
@@ -91,12 +91,12 @@ struct Simulation::State {
   State(const Case& problem, Device requested)
       : timing(problem.time),
         probes(problem.probes),
-        system(within_memory(problem)),
+        system(system_of(problem)),
         op(operator_of(problem)),
         device(device_for(problem, system, op, requested)),
         engine(system, op, setup_of(problem, system, op, device), device) {
-    std::vector<std::optional<Expr>> unchanged;
-    for (int f = 0; f < system.size(); ++f) unchanged.emplace_back(system.tree->slot(f));
+    std::vector<std::optional<Expr>> unchanged(system.size());
+    for (int f = 0; f < system.size(); ++f) unchanged[f] = system.tree->slot(f);
     std::vector<Expr> watched;
     for (const Expr k : system.changing_materials()) watched.push_back(roughness(k));
     if (!watched.empty()) material_watch = &engine.compile(unchanged, watched, op);

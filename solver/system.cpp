@@ -88,9 +88,10 @@ void check_edge(const Equation& equation) {
   if (equation.edge.data.value.depends(on_slots)) return;
   PointSampler data(equation.edge.data.value);
   for (const Cut& cut : equation.layout->cuts(Layout::outside)) {
-    if (!std::isfinite(data(cut.x, cut.y)))
-      throw InputError(equation.edge.data.where,
-                       fmt::format("the edge's data are not finite at x = {:g}, y = {:g}", cut.x, cut.y));
+    if (!std::isfinite(cut.read(data)))
+      throw InputError(
+          equation.edge.data.where,
+          fmt::format("the edge's data are not finite at x = {:g}, y = {:g}", cut.point[0], cut.point[1]));
   }
 }
 

@@ -76,6 +76,14 @@ TEST(Equations, AFixedWallAlsoFixesTheTimeDerivative) {
   EXPECT_LT(run.max_error(), 2e-5);
 }
 
+TEST(Equations, TransportCrossesAPeriodicSeam) {
+  const Solved run(
+      unit_square({R"(grid.periodic=["x","y"])", "fields.u.equation=u_t = -grad_dot(u, x + 2*t*y)",
+                   "fields.u.initial=sin(2*pi*x)*cos(2*pi*y)",
+                   "fields.u.exact=sin(2*pi*(x - t))*cos(2*pi*(y - t^2))", "time.end=0.7"}));
+  EXPECT_LT(run.max_error(), 1e-3);
+}
+
 TEST(Noise, IsWhiteWithVarianceTOverHSquared) {
   for (const auto& [cells, side] : {std::pair{"[48,48]", 48.0}, {"[96,96]", 96.0}}) {
     const Solved run(

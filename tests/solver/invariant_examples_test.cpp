@@ -65,6 +65,12 @@ TEST(Examples, PeronaMalikRemovesNoiseWhereHeatBlursEdges) {
   EXPECT_LE(extent_of(run.field(0).values).high, extent_of(start.field(0).values).high);
 }
 
+TEST(Examples, PeronaMalikTakesItsClassicalStep) {
+  const Solved run(example("perona-malik", {"time.scheme=euler", "time.dt=0.2", "solver.operator=learned"}));
+  const Solved controlled(example("perona-malik", {"solver.operator=learned"}));
+  EXPECT_NEAR(run.error(0)->rms / controlled.error(0)->rms, 1, 0.02);
+}
+
 TEST(Examples, CurvatureFlowLosesAreaAtTwoPi) {
   const double before = Simulation(example("curvature-flow"), Device::cpu).integral(0);
   EXPECT_NEAR((before - Solved(example("curvature-flow")).integral(0)) / 0.1, 2 * pi, 0.02);

@@ -101,6 +101,21 @@ TEST(Masks, AHeatedRodCoolsThroughItsEdge) {
   }
 }
 
+TEST(Masks, AnEdgeAlongFacesIsSecondOrderWithAnyCondition) {
+  for (const std::string gradient : {"exp(-w)", "exp(-w) - 3*(u - w)"}) {
+    const Settings settings{"grid.domain=(x < 0.75)*(y < 0.5)",
+                            "fields.u.equation=u_t = div_grad(1 + x + y, u)",
+                            "parameters.w=log(1 + x + y)",
+                            "fields.u.initial=w",
+                            "fields.u.exact=w",
+                            "fields.u.boundary.all.value=w",
+                            "fields.u.boundary.edge.gradient=" + gradient,
+                            "time.end=0.2",
+                            "time.tolerance=1e-8"};
+    EXPECT_GT(order_between(32, 64, settings), 1.8) << gradient;
+  }
+}
+
 TEST(Masks, AHotEdgeMakesNoNewExtremes) {
   for (const std::string precision : {"f64", "f32"}) {
     Simulation run(
