@@ -104,9 +104,10 @@ double value_on_wall(std::span<const double> cells, const std::function<double(d
   constexpr double widest = 0x1p10;
   double low = 0;
   double high = 0x1p-20;
-  for (; !is_past_root(high); high *= 2) {
+  while (!is_past_root(high)) {
     if (high >= widest) return first;
     low = high;
+    high *= 2;
   }
   for (int halving = 0; halving < 50; ++halving) {
     const double middle = (low + high) / 2;
