@@ -65,7 +65,7 @@ class CompilingSweeper final : public Sweeper {
 
 std::vector<std::filesystem::path> examples() {
   std::vector<std::filesystem::path> paths;
-  for (const auto& entry : std::filesystem::directory_iterator(EQUIPDE_SOURCE_DIR "/examples")) {
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(EQUIPDE_SOURCE_DIR "/examples")) {
     if (entry.path().extension() == ".toml") paths.push_back(entry.path());
   }
   std::ranges::sort(paths);
@@ -86,8 +86,8 @@ TEST_P(SlowNvrtc, ExampleCompilesAndFitsInSharedMemoryAndRegisters) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, SlowNvrtc, testing::ValuesIn(examples()), [](const auto& example) {
-  std::string name = example.param.stem();
-  std::ranges::replace(name, '-', '_');
+  std::string name = example.param.lexically_relative(EQUIPDE_SOURCE_DIR "/examples").replace_extension();
+  std::ranges::replace_if(name, [](char letter) { return letter == '-' || letter == '/'; }, '_');
   return name;
 });
 
