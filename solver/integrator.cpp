@@ -33,6 +33,12 @@ std::unique_ptr<Integrator> make_integrator(Engine& engine, const Timing& timing
                        : std::move(scheme);
 }
 
+std::vector<Expr> unknowns_of(const System& system) {
+  std::vector<Expr> unknowns(system.size());
+  for (int f = 0; f < system.size(); ++f) unknowns[f] = system.tree->slot(f);
+  return unknowns;
+}
+
 double steps_to_cover(double interval, double longest) {
   return std::max(1.0, std::ceil(interval / longest * (1 - 1e-12) - round_off));
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <vector>
 
 #include "solver/case.hpp"
 #include "solver/engine.hpp"
@@ -44,6 +45,9 @@ inline constexpr double most_steps = 1e12;
   return precision == Precision::f32 ? std::numeric_limits<float>::epsilon()
                                      : std::numeric_limits<double>::epsilon();
 }
+
+/// The slots that hold the unknowns.
+[[nodiscard]] std::vector<Expr> unknowns_of(const System& system);
 
 /// The fewest equal steps, none longer than `longest` beyond round-off, that cover `interval`.
 [[nodiscard]] double steps_to_cover(double interval, double longest);

@@ -25,8 +25,7 @@ class SteadyState final : public Integrator {
         seen_(engine.initial_extents) {
     Tree& tree = *engine.system.tree;
     const int unknowns = engine.system.size();
-    std::vector<Expr> watched;
-    for (int f = 0; f < unknowns; ++f) watched.push_back(tree.slot(f));
+    std::vector<Expr> watched = unknowns_of(engine.system);
     const std::vector<std::optional<Expr>> unchanged(watched.begin(), watched.end());
     for (int f = 0; f < unknowns; ++f) watched.push_back(tree.slot(f) - tree.slot(unknowns + f));
     compare_ = &engine.compile(unchanged, watched, engine.op);

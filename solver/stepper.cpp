@@ -34,8 +34,7 @@ Stepper::Stepper(Engine& engine, Operator op)
 
 LoweredProgram& Stepper::compile_rating(std::span<const Expr> errors) {
   const System& system = engine_.system;
-  std::vector<Expr> watched;
-  for (int f = 0; f < system.size(); ++f) watched.push_back(system.tree->slot(f));
+  std::vector<Expr> watched = unknowns_of(system);
   for (const Equation& equation : system.equations) watched.push_back(equation.rate.value);
   const std::vector<std::optional<Expr>> outputs(watched.begin(), watched.end());
   watched.insert(watched.end(), gauge_.watched().begin(), gauge_.watched().end());
