@@ -13,9 +13,10 @@ namespace {
 constexpr double wide_slack = 5e-7;
 constexpr double monotone_room = 1.8;
 
-/// Beside a jump a field overshoots by about 1e-2 of its range per 1 / spectral radius, and the jump is
-/// smooth after about 20 of those.
+/// In units of 1 / spectral radius: beside a jump a field overshoots at once, by about 1e-2 of its range per
+/// unit, and the jump is smooth after about 20.
 constexpr double slowest_ringing = 3e-4;
+constexpr double ringing_onset = 0.1;
 constexpr double ringing_time = 24;
 
 double slack(const FieldScale& scale, bool has_room) {
@@ -99,7 +100,7 @@ bool RangeGuard::excuse(std::span<const Extent> extents, std::span<const FieldSc
     const auto [low, high] = excess(f, extents[f]);
     const double worst = std::max(low, high);
     if (!watches_[f].reacts || worst <= slack(scales[f], false)) continue;
-    watches_[f].has_rung |= worst >= slowest_ringing * length * scales[f].range;
+    watches_[f].has_rung |= elapsed_ < ringing_onset && worst >= slowest_ringing * length * scales[f].range;
     if (!watches_[f].has_rung) {
       watches_[f] = {};
       excused = true;

@@ -29,8 +29,8 @@ class RangeGuard {
   bool drop_broken(std::span<const Extent> extents, std::span<const FieldScale> scales, bool has_room,
                    std::span<const double> errors);
 
-  /// Stops watching the reacting unknowns whose overshoot is too slow to be ringing at a jump. `length` is
-  /// the step's times the spectral radius. Returns whether there were any.
+  /// Stops watching the reacting unknowns whose overshoot is too slow or too late to be ringing at a jump.
+  /// `length` is the step's times the spectral radius. Returns whether there were any.
   bool excuse(std::span<const Extent> extents, std::span<const FieldScale> scales, double length);
 
   /// Counts an accepted step of that length towards the end of the watch on reacting unknowns.
