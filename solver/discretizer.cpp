@@ -268,8 +268,13 @@ Expr Discretizer::compact_div_grad(Expr k, Expr written_u) {
   }
   sensitivities.push_back({scale * gain, u, Role::second_derivative});
   const Expr stiffening = scale * value(stiffens(k, written_u), false);
-  for (const Side side : all_sides)
-    sensitivities.push_back({stiffening * call(Op::abs, rise(u, side)), faces.on(side), Role::coefficient});
+  for (const Side side : all_sides) {
+    Expr face_gain = stiffening * call(Op::abs, rise(u, side));
+    // On a wall with a fixed value k(u) is fixed too, however steep it is there.
+    if (k.node().nesting == 0 && has_wall(written_u, Wall::Kind::value, {&side, 1}))
+      face_gain = face_gain * (1 - is_beside_wall(side));
+    sensitivities.push_back({face_gain, faces.on(side), Role::coefficient});
+  }
   const Expr result = scale * sum;
   tree_.describe(result, std::move(sensitivities));
   return result;
@@ -299,16 +304,22 @@ Conductances Discretizer::conductances(Expr k, Expr u, const Layout* layout) {
   return Conductances::of(k, averaged, local).within(is_free);
 }
 
+/// The coordinate that lies this many cells inside a wall.
+Expr Discretizer::inside_wall(Side side, double cells) {
+  const GridAxis& axis = system_.grid.along(normal_of(side));
+  return tree_.constant(axis.low + (is_low(side) ? cells : axis.cells - cells) * system_.grid.spacing);
+}
+
+Expr Discretizer::is_beside_wall(Side side) {
+  const Expr position = tree_.coordinate(normal_of(side));
+  return is_low(side) ? call(Op::less, position, inside_wall(side, 1))
+                      : call(Op::less, inside_wall(side, 1), position);
+}
+
 /// A wall's face has the conductivity of the cell beside it, and a given gradient needs the wall's own.
 Expr Discretizer::wall_correction(Expr k, Expr u, Side side) {
-  const GridAxis& axis = system_.grid.along(normal_of(side));
-  const auto inside = [&](double cells) {
-    return tree_.constant(axis.low + (is_low(side) ? cells : axis.cells - cells) * system_.grid.spacing);
-  };
   const Expr position = tree_.coordinate(normal_of(side));
-  const Expr is_beside =
-      is_low(side) ? call(Op::less, position, inside(1)) : call(Op::less, inside(1), position);
-
+  const Expr is_beside = is_beside_wall(side);
   std::map<NodeId, Expr> in_cell;
   std::map<NodeId, Expr> on_wall;
   for (const Expr part : ingredients(k)) {
@@ -316,7 +327,7 @@ Expr Discretizer::wall_correction(Expr k, Expr u, Side side) {
     if (part.node().kind == Node::Kind::slot) own = own + 0.5 * rise(own, side);
     in_cell[part.id] = on_wall[part.id] = own;
     if (part.node().is_static() && part.depends(normal_of(side) == Axis::x ? on_x : on_y)) {
-      const Expr moved = is_beside * inside(wall_inset) + (1 - is_beside) * position;
+      const Expr moved = is_beside * inside_wall(side, wall_inset) + (1 - is_beside) * position;
       on_wall[part.id] = tabulated(substituted(part, {{position.id, moved}}));
     }
   }

@@ -49,6 +49,8 @@ class Discretizer {
   Expr wide_div_grad(Expr k, Expr u);
   Expr compact_div_grad(Expr k, Expr u);
   Conductances conductances(Expr k, Expr u, const Layout* layout);
+  Expr inside_wall(Side side, double cells);
+  Expr is_beside_wall(Side side);
   Expr wall_correction(Expr k, Expr u, Side side);
   OutlineFlux outline_flux(Expr k, Expr u, const Layout& layout);
   Expr slowing(const Layout& layout, Expr u);

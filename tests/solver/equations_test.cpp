@@ -151,7 +151,7 @@ std::pair<std::string, std::string> random_formula(std::mt19937& random, int dep
 }
 
 TEST(Lowering, RandomEquationsGiveTheirValueWrittenOut) {
-  std::mt19937 random(7);
+  std::mt19937 random(7);  // NOLINT(bugprone-random-generator-seed)
   for (int trial = 0; trial < 300; ++trial) {
     const auto [rate, written_out] = random_formula(random, 1 + trial % 5);
     const Field expected =

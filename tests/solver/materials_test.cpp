@@ -93,6 +93,12 @@ TEST(Materials, APorousMediumSpreadsAsBarenblattsSolution) {
   EXPECT_LT(run.error(0)->relative_l2, 0.02);
 }
 
+TEST(Materials, OneThatIsSteepAtAWallsValueKeepsLongSteps) {
+  const Solved run(unit_square({"fields.u.equation=u_t = div_grad(sqrt(u), u)", "fields.u.initial=1",
+                                "fields.u.boundary.left.value=0", "time.end=0.1"}));
+  EXPECT_LT(run.statistics().operator_applications, 2000);
+}
+
 TEST(Materials, OneThatTurnsRoughLeavesTheWideStencils) {
   // The contrast between neighbours grows from 1 to over 50, where wide stencils have growing modes.
   const Solved run(unit_square(material + periodic +

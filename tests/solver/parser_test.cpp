@@ -114,7 +114,7 @@ TEST(Parser, RandomTextIsParsedOrRefused) {
   const std::vector<std::string> pieces{"x",          "t", "1", "2.5", "(", ")",   "+",    "-",
                                         "*",          "/", "^", ",",   "<", "=",   "sin(", "lap(",
                                         "sum(n,1,3,", "n", " ", ".",   "e", "\xe2"};
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   int parsed = 0;
   for (int trial = 0; trial < 20000; ++trial) {
     std::string text;
