@@ -18,8 +18,9 @@ struct Contour {
   [[nodiscard]] double out_of_roundness() const;
 };
 
-/// The outermost contour of `field` at `level`. None unless it lies within the grid, 12 cells clear of masked cells (NaN), and encloses its centre
-/// of area. The interpolation is of order 24, so that it adds next to no anisotropy of its own.
+/// The outermost contour of `field` at `level`. None unless it lies within the grid, 12 cells clear of masked
+/// cells (NaN), and encloses its centre of area. The interpolation is of order 24, so that it adds next to no
+/// anisotropy of its own.
 [[nodiscard]] std::optional<Contour> outer_contour(const Field& field, const Grid& grid, double level);
 
 }  // namespace equipde
