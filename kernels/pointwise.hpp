@@ -7,8 +7,10 @@
 
 #ifdef __CUDACC__
 #define EQUIPDE_HOST_DEVICE __host__ __device__
+#define EQUIPDE_INLINE __forceinline__
 #else
 #define EQUIPDE_HOST_DEVICE
+#define EQUIPDE_INLINE __attribute__((always_inline)) inline
 #endif
 
 namespace equipde {
@@ -51,9 +53,9 @@ inline constexpr int op_count = static_cast<int>(Op::erfc) + 1;
 
 EQUIPDE_HOST_DEVICE constexpr bool is_unary(Op op) { return op >= Op::negate; }
 
-/// A unary operation ignores `b`. With a constant `op` the switch folds away.
+/// A unary operation ignores `b`. It is always inlined, so that with a constant `op` the switch folds away.
 template <class T>
-EQUIPDE_HOST_DEVICE inline T apply(Op op, T a, T b) {
+EQUIPDE_HOST_DEVICE EQUIPDE_INLINE T apply(Op op, T a, T b) {
 #ifndef __CUDACC_RTC__
   using std::acos, std::asin, std::atan, std::atan2, std::cos, std::cosh, std::erf, std::erfc, std::exp,
       std::fabs, std::floor, std::log, std::pow, std::sin, std::sinh, std::sqrt, std::tan, std::tanh;
