@@ -21,6 +21,7 @@ endif()
 
 equipde_add_test(simulation_tests
   SOURCES
+    convection_test.cpp
     equations_test.cpp
     heat_test.cpp
     invariant_examples_test.cpp
