@@ -12,7 +12,10 @@ namespace {
 using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 /// Convection and radiation add a mode on the wall that is stiffer than any inside, by less than this factor.
-constexpr double wall_response_allowance = 1.2;
+/// It is stiffer still where a cell lies in two corners at once.
+double wall_response_allowance(const Grid& grid) {
+  return std::min(grid.x.cells, grid.y.cells) == 1 ? 1.6 : 1.2;
+}
 
 /// The spectral radius of a matrix without negative entries, from above, as |M^n|^(1/n) for n = 2^24. Unlike
 /// a row sum it does not depend on the unknowns' units: a wave's is its frequency, and not the square of
@@ -69,8 +72,9 @@ SpectrumGauge::SpectrumGauge(const Engine& engine, const Operator& op, bool leap
   }
   // What reactions add to diffusion oscillates alike at all wavelengths, so error control resolves it.
   const bool counts_exchange = exchanges_waves || !diffuses;
-  const double allowance =
-      std::ranges::any_of(system.equations, has_wall_response) ? wall_response_allowance : 1;
+  const double allowance = std::ranges::any_of(system.equations, has_wall_response)
+                               ? wall_response_allowance(engine.setup.grid)
+                               : 1;
   for (int f = 0; f < size_; ++f) {
     for (const auto& [g, coupling] : rows[f]) {
       const int at = f * size_ + g;

@@ -51,8 +51,10 @@ TEST(Convection, IsSecondOrderWithCoefficientsThatVaryInSpaceAndTime) {
 
 TEST(Convection, IsStableAtACellBiotNumberOfAThousand) {
   for (const std::string& op : builtin_operator_names()) {
-    for (const std::string cells : {"[1,1]", "[3,3]", "[16,16]"}) {
-      const Solved run(unit_square({"solver.operator=" + op, "grid.cells=" + cells, "time.scheme=euler",
+    for (const auto& [nx, ny] : {std::pair{1, 1}, {1, 2}, {2, 2}, {2, 3}, {3, 3}, {16, 16}}) {
+      const std::string cells = fmt::format("[{},{}]", nx, ny);
+      const Solved run(unit_square({"solver.operator=" + op, "grid.cells=" + cells,
+                                    fmt::format("grid.x=[0,{}]", 1.0 * nx / ny), "time.scheme=euler",
                                     "time.end=20", "fields.u.initial=sin(40*x*y)",
                                     "fields.u.boundary.all.gradient=-16000*(u - 5)", "fields.u.exact=5"}));
       EXPECT_LT(run.max_error(), 1e-9) << op << " " << cells;
