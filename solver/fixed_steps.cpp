@@ -18,7 +18,7 @@ namespace {
 constexpr double cell_updates_per_batch = 4e8;
 constexpr double shortest_batch = 255;
 constexpr double longest_batch = 4095;
-/// When the spectrum follows the solution, it is measured again this often.
+/// When the step follows the solution's spectrum, that is measured again this often.
 constexpr double nonlinear_batch = 31;
 
 /// Nothing damps the errors of the shortest waves, and noise keeps exciting them, so they have to be
@@ -92,7 +92,8 @@ class FixedSteps final : public Integrator {
     longest_ = timing.dt ? timing.dt->value : automatic_step(first.spectrum);
     note_stable(first);
     const double affordable = std::floor(cell_updates_per_batch / engine.setup.grid.cell_count());
-    batch_ = is_nonlinear() ? nonlinear_batch : std::clamp(affordable, shortest_batch, longest_batch);
+    batch_ = is_nonlinear() && !timing.dt ? nonlinear_batch
+                                          : std::clamp(affordable, shortest_batch, longest_batch);
     can_go_back_ = is_nonlinear() || affordable >= shortest_batch;
   }
 

@@ -51,10 +51,11 @@ CombineKernel<T> select(const Combine* combine, const Stencil* stencil) {
   if (stencil != nullptr && !is_small_laplacian(*stencil)) return select_marching<T>(*stencil);
   const std::size_t count = combine->terms.size();
   if (count == 0) return select_light<T, Terms{}>(*combine, stencil);
-  if (count > 2 || std::ranges::any_of(combine->terms, &Combine::Term::from_base))
+  if (std::ranges::any_of(combine->terms, &Combine::Term::from_base))
     return select_light<T, any_terms>(*combine, stencil);
-  return count == 1 ? select_light<T, Terms{1}>(*combine, stencil)
-                    : select_light<T, Terms{2}>(*combine, stencil);
+  if (count == 1) return select_light<T, Terms{1}>(*combine, stencil);
+  return count == 2 ? select_light<T, Terms{2}>(*combine, stencil)
+                    : select_light<T, Terms{3}>(*combine, stencil);
 }
 
 CombineKernel<float> select_f32(const Combine* combine, const Stencil* stencil) {
