@@ -81,12 +81,19 @@ TEST_P(CompactNetworkOfRadius, ScalesWithAmplitudeAndIgnoresOffsets) {
 }
 
 TEST_P(CompactNetworkOfRadius, ConvergesAtItsOrderOnThePapersPolynomials) {
-  const Polynomial polynomial = paper_polynomial(random);
-  const PointInvariants exact = polynomial.invariants(0, 0);
+  // Over several, since on any one the leading error term may happen to be small.
+  std::vector<Polynomial> polynomials;
+  std::generate_n(std::back_inserter(polynomials), 8, [&] { return paper_polynomial(random); });
   const auto errors = [&](double h) {
-    const Tensor patch = tensor_of(polynomial.sample({.size = 2 * radius + 1, .spacing = h}));
-    return forward(patch).flatten() / at::tensor({2, 2, 4, 4}, at::kDouble).mul(std::log(h)).exp() -
-           at::tensor({exact.grad_sq, exact.lap, exact.grad_hess_grad, exact.hess_sq}, at::kDouble);
+    std::vector<Tensor> each;
+    for (const Polynomial& polynomial : polynomials) {
+      const PointInvariants exact = polynomial.invariants(0, 0);
+      const Tensor patch = tensor_of(polynomial.sample({.size = 2 * radius + 1, .spacing = h}));
+      each.push_back(
+          forward(patch).flatten() / at::tensor({2, 2, 4, 4}, at::kDouble).mul(std::log(h)).exp() -
+          at::tensor({exact.grad_sq, exact.lap, exact.grad_hess_grad, exact.hess_sq}, at::kDouble));
+    }
+    return at::stack(each).abs().sum(0);
   };
   const double spacing = 0.04 / radius;
   const Tensor orders = (errors(spacing) / errors(spacing / 2)).log2();
