@@ -45,7 +45,9 @@ double expected_cpu_seconds(const Case& problem, const System& system, const Ope
 }
 
 double planes_for(const Case& problem, const System& system) {
-  return (problem.time.scheme == Scheme::euler ? 2 : 8) * system.size() + system.tree->table_count();
+  const int with_stages = problem.precision == Precision::f32 ? 10 : 8;
+  return (problem.time.scheme == Scheme::euler ? 2 : with_stages) * system.size() +
+         system.tree->table_count();
 }
 
 Device device_for(const Case& problem, const System& system, const Operator& op, Device requested) {
