@@ -118,7 +118,7 @@ class Unroller {
                  .carries = true});
   }
 
-  void extend(const Program& program, const typename Stage<T>::Extension& extension) {
+  void extend(const Program& program, const Stage<T>::Extension& extension) {
     StageId& holder = slots_.at(extension.unknown);
     // Cells past the walls that already mean something else are left alone, and a copy gets the ghosts.
     if (stages_[holder].extension || stages_[holder].overhang > 0 ||
