@@ -47,7 +47,7 @@ lint: configure
 	bash scripts/lint.sh $(BUILD) $(JOBS)
 
 bench: program
-	@bash scripts/install.sh bench
+	@bash scripts/install.sh peers bench bench/requirements.txt
 	.deps/bench/bin/python bench/stepping_rates.py --program "$(EQUIPDE)"
 
 gpu-bundle: configure

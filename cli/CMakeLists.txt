@@ -6,12 +6,17 @@ add_executable(equipde
   inspect_command.cpp
   invariants_command.cpp
   main.cpp
+  pinn_command.cpp
+  plot_command.cpp
   progress_bar.cpp
   solve_command.cpp
   train_command.cpp
 )
-target_link_libraries(equipde PRIVATE equipde_solver CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
+equipde_embed_library(equipde)
+target_link_libraries(equipde PRIVATE CLI11::CLI11 OpenMP::OpenMP_CXX)
 # Nothing here is hot, and CLI11 and nlohmann/json take twice as long to compile at -O3.
 target_compile_options(equipde PRIVATE -O1)
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_DEFINITIONS EQUIPDE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(equipde PRIVATE equipde_models_loader)
+if(EQUIPDE_MODELS)
+  add_dependencies(equipde equipde_models)
+endif()

@@ -48,8 +48,13 @@ void add_case(CLI::App& command, std::filesystem::path& file, std::vector<std::s
 }
 
 void declare(CLI::App& command, TrainArguments& arguments) {
-  command.add_option("--model", arguments.model, "The network: compact");
-  command.add_option("--radius", arguments.radius, "Stencil radius: 1 gives 3x3 stencils, 4 gives 9x9");
+  command.add_option("--model", arguments.model, "The network: compact, se2-cnn or r2-cnn");
+  command.add_option("--preset", arguments.preset, "Size of se2-cnn or r2-cnn: small (the default) or paper");
+  command.add_option("--steps", arguments.steps,
+                     "Training steps of se2-cnn or r2-cnn, in place of the preset's");
+  command.add_flag("--resume", arguments.resume, "Continue an interrupted training of se2-cnn or r2-cnn");
+  command.add_option("--radius", arguments.radius,
+                     "Radius of compact's stencils: 1 gives 3x3, 4 (the default) 9x9");
   command.add_option("--seed", arguments.seed, "Seed of the training data and the initial weights");
   add_shared(command, arguments, "MODEL.h5");
 }
@@ -71,6 +76,7 @@ void declare(CLI::App& command, InvariantsArguments& arguments) {
 
 void declare(CLI::App& command, SolveArguments& arguments) {
   add_case(command, arguments.case_file, arguments.overrides);
+  command.add_flag("--resume", arguments.resume, "Continue the run in the output, also to a later end");
   add_shared(command, arguments, "RUN.h5");
 }
 
@@ -85,6 +91,17 @@ void declare(CLI::App& command, CompareArguments& arguments) {
                   "Also measure how round the first field's contour at this value is")
       ->type_name("LEVEL");
   add_shared(command, arguments, "FOLDER");
+}
+
+void declare(CLI::App& command, PlotArguments& arguments) {
+  command.add_option("run", arguments.run_file, "A run file")->required()->type_name("RUN.h5");
+  add_shared(command, arguments, "PICTURE.png|MOVIE.gif");
+}
+
+void declare(CLI::App& command, PinnArguments& arguments) {
+  add_case(command, arguments.case_file, arguments.overrides);
+  command.add_option("--seed", arguments.seed, "Seed of the training fields and the initial weights");
+  add_shared(command, arguments, "MODEL.h5");
 }
 
 /// Declares a command that, if it is the one given, leaves its arguments in `chosen`.
@@ -129,6 +146,8 @@ std::optional<Arguments> parse_arguments(std::span<const char* const> words) {
   add_command<InvariantsArguments>(program, "invariants", "Evaluate the five invariants of a field", chosen);
   add_command<SolveArguments>(program, "solve", "Solve a case and save its frames", chosen);
   add_command<CompareArguments>(program, "compare", "Solve a case with several operators", chosen);
+  add_command<PlotArguments>(program, "plot", "Draw a run as a picture or a movie", chosen);
+  add_command<PinnArguments>(program, "pinn", "Train a network that takes a case's time step", chosen);
 
   try {
     program.parse(static_cast<int>(words.size()), words.data());

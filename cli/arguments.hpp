@@ -23,8 +23,11 @@ struct SharedArguments {
 
 struct TrainArguments : SharedArguments {
   std::string model = "compact";
-  int radius = 4;
+  std::optional<std::string> preset;
+  std::optional<int> radius;
+  std::optional<std::int64_t> steps;
   std::int64_t seed = 0;
+  bool resume = false;
 };
 
 struct InspectArguments : SharedArguments {
@@ -42,6 +45,7 @@ struct InvariantsArguments : SharedArguments {
 struct SolveArguments : SharedArguments {
   std::filesystem::path case_file;
   std::vector<std::string> overrides;
+  bool resume = false;
 };
 
 struct CompareArguments : SharedArguments {
@@ -51,8 +55,18 @@ struct CompareArguments : SharedArguments {
   std::optional<double> roundness;
 };
 
-using Arguments =
-    std::variant<TrainArguments, InspectArguments, InvariantsArguments, SolveArguments, CompareArguments>;
+struct PlotArguments : SharedArguments {
+  std::filesystem::path run_file;
+};
+
+struct PinnArguments : SharedArguments {
+  std::filesystem::path case_file;
+  std::vector<std::string> overrides;
+  std::int64_t seed = 0;
+};
+
+using Arguments = std::variant<TrainArguments, InspectArguments, InvariantsArguments, SolveArguments,
+                               CompareArguments, PlotArguments, PinnArguments>;
 
 /// None if help or the version was asked for, which is then printed. Throws InputError.
 [[nodiscard]] std::optional<Arguments> parse_arguments(std::span<const char* const> words);

@@ -10,5 +10,7 @@ void run(const InspectArguments& arguments);
 void run(const InvariantsArguments& arguments);
 void run(const SolveArguments& arguments);
 void run(const CompareArguments& arguments);
+void run(const PlotArguments& arguments);
+void run(const PinnArguments& arguments);
 
 }  // namespace equipde::cli

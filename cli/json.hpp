@@ -5,9 +5,9 @@
 
 #include <nlohmann/json.hpp>
 
-namespace equipde::cli {
+#include "data/json.hpp"
 
-using Json = nlohmann::ordered_json;
+namespace equipde::cli {
 
 /// One line on standard output. Numbers that are not finite become null.
 inline void print_json(const Json& summary) {

@@ -4,6 +4,8 @@
 #include <chrono>
 #include <string_view>
 
+#include "data/progress.hpp"
+
 namespace equipde::cli {
 
 class ProgressBar {
@@ -16,6 +18,11 @@ class ProgressBar {
   /// `fraction` runs from 0 to 1 over the whole job. Cheap to call often: it draws ten times a second at
   /// most.
   void update(double fraction, std::string_view label = {});
+
+  /// For a job to report to this bar.
+  [[nodiscard]] Progress progress() {
+    return {.report = [this](double fraction, std::string_view label) { update(fraction, label); }};
+  }
 
   /// Erases the bar, so that other output starts on a clean line.
   void clear();

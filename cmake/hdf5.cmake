@@ -1,12 +1,13 @@
-# Defines equipde_hdf5. It is the static library where that links without network libraries: Debian's shared one
-# loads curl and 27 more for a driver that is never used, which adds 7 ms to every start. Only programs may call
-# HDF5, not the models library, so that a process holds it once.
+# Defines equipde_hdf5. Programs get the static library where that links without network libraries: Debian's shared
+# one loads curl and 27 more for a driver that is never used, which adds 7 ms to every start. Shared libraries get the
+# shared one, since the static one is not position-independent.
 
 option(EQUIPDE_STATIC_HDF5 "Link HDF5 statically where that is possible" ON)
 
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
 find_package(ZLIB REQUIRED)
 
+set_target_properties(hdf5::hdf5 hdf5::hdf5_hl ZLIB::ZLIB PROPERTIES IMPORTED_GLOBAL ON)
 add_library(equipde_hdf5 INTERFACE)
 target_include_directories(equipde_hdf5 SYSTEM INTERFACE ${HDF5_INCLUDE_DIRS})
 
@@ -27,7 +28,9 @@ if(EQUIPDE_STATIC_HDF5)
 endif()
 
 if(EQUIPDE_STATIC_HDF5 AND EQUIPDE_STATIC_HDF5_LINKS)
-  target_link_libraries(equipde_hdf5 INTERFACE ${static_hdf5})
+  set(is_program $<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>)
+  target_link_libraries(equipde_hdf5 INTERFACE
+    "$<${is_program}:${static_hdf5}>" "$<$<NOT:${is_program}>:hdf5::hdf5_hl;hdf5::hdf5>")
 else()
   target_link_libraries(equipde_hdf5 INTERFACE hdf5::hdf5_hl hdf5::hdf5)
 endif()

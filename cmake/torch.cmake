@@ -37,8 +37,15 @@ if(NOT torch_root)
     "name its folder with -DEQUIPDE_TORCH_DIR, or build without training with -DEQUIPDE_MODELS=OFF.")
 endif()
 
+# Torch bundles another fmt, which must not hide the one that the project links.
+find_path(EQUIPDE_FMT_INCLUDE_DIR fmt/core.h REQUIRED)
+set(own_headers ${PROJECT_BINARY_DIR}/before_torch)
+file(MAKE_DIRECTORY ${own_headers})
+file(CREATE_LINK ${EQUIPDE_FMT_INCLUDE_DIR}/fmt ${own_headers}/fmt SYMBOLIC)
+
 add_library(torch::torch INTERFACE IMPORTED GLOBAL)
-target_include_directories(torch::torch INTERFACE ${torch_root}/include)
+target_include_directories(torch::torch INTERFACE
+  ${own_headers} ${torch_root}/include ${torch_root}/include/torch/csrc/api/include)
 # Plain flags, because CMake would warn that the wheel's libgomp hides the compiler's. They share a soname, so
 # a process loads only one.
 target_link_libraries(torch::torch INTERFACE -L${torch_root}/lib -Wl,-rpath,${torch_root}/lib -ltorch_cpu -lc10)
@@ -50,3 +57,20 @@ if(EQUIPDE_HAS_CUDA AND EXISTS ${torch_root}/lib/libtorch_cuda.so)
   target_link_libraries(torch::torch INTERFACE -lc10_cuda -Wl,--push-state,--no-as-needed,-ltorch_cuda,--pop-state)
 endif()
 message(STATUS "LibTorch ${torch_version}: ${torch_root} (CUDA: ${EQUIPDE_TORCH_HAS_CUDA})")
+
+# Torch's headers take 15 s to parse, so they are compiled once. The arithmetic is in LibTorch and kernels/;
+# more optimization would only lengthen the build.
+file(CONFIGURE OUTPUT torch_headers.cpp CONTENT "")
+add_library(equipde_torch_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/torch_headers.cpp)
+target_link_libraries(equipde_torch_headers PRIVATE torch::torch OpenMP::OpenMP_CXX)
+target_compile_options(equipde_torch_headers PRIVATE -O1)
+target_precompile_headers(equipde_torch_headers PRIVATE
+  <ATen/ATen.h> <torch/autograd.h> <torch/library.h> <torch/nn/module.h> <torch/nn/pimpl.h>)
+
+# equipde_use_torch(TARGET): links LibTorch, with its headers precompiled.
+function(equipde_use_torch target)
+  target_link_libraries(${target} PRIVATE torch::torch OpenMP::OpenMP_CXX)
+  target_compile_options(${target} PRIVATE -O1 -fPIC)
+  target_precompile_headers(${target} REUSE_FROM equipde_torch_headers)
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE OFF)  # -fPIE would not match.
+endfunction()

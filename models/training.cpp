@@ -1,81 +1,65 @@
-// The compact network's training schedule, and the library's entry point.
-#include <ATen/Context.h>
-#include <ATen/Parallel.h>
-#include <ATen/core/dispatch/Dispatcher.h>
-#include <omp.h>
+#include "models/training.hpp"
 
-#include <array>
+#include <fmt/core.h>
+
+#include <chrono>
+#include <nlohmann/json.hpp>
 
 #include "data/error.hpp"
-#include "models/gauss_newton.hpp"
-#include "models/library.hpp"
+#include "data/output_file.hpp"
+#include "models/compact/training.hpp"
+#include "solver/accuracy.hpp"
+#include "solver/operator_file.hpp"
 
 namespace equipde {
-namespace {
 
-enum RandomStream : std::uint8_t { initial_weights, training_set, validation_set };
-
-/// The limits' weight in successive rounds, relative to the loss that the fit starts the round with. Raising
-/// it by stages lets the weights slide along the limits rather than stick at the first one they meet.
-constexpr std::array penalties{1e-7, 1e-4, 1e-1, 1e2};
-
-at::Device torch_device(Device device) {
-  if (device != Device::cuda) return at::kCPU;
-  const auto lifting = c10::Dispatcher::singleton().findSchemaOrThrow("equipde::lift", "");
-  if (!lifting.hasKernelForDispatchKey(c10::DispatchKey::CUDA) || !at::hasCUDA()) {
-    throw InputError(
-        "--device cuda",
-        "this LibTorch cannot use the GPU; install a CUDA build of torch and rebuild, or use --device cpu");
+Json train(const Training& training) {
+  const int radius = training.radius.value_or(4);
+  if (training.model != "compact") {
+    throw InputError("--model", fmt::format("{} is not available; use compact", training.model));
   }
-  return {at::kCUDA, 0};
+  if (radius < 1 || radius > Stencil::max_radius) {
+    throw InputError("--radius", fmt::format("{} is out of range; use 1 to {}", radius, Stencil::max_radius));
+  }
+  if (training.seed < 0)
+    throw InputError("--seed", fmt::format("{} is negative; use 0 or more", training.seed));
+  // The network's tensors are too small for a GPU to repay its launches, so `auto` means the CPU.
+  const Device device = choose_device(training.device, /*cpu_seconds=*/0);
+  OutputFile output(training.output, training.overwrite);
+
+  const auto start = std::chrono::steady_clock::now();
+  const TrainedStencils trained =
+      train_compact({.radius = radius,
+                     .seed = static_cast<std::uint64_t>(training.seed),
+                     .device = device,
+                     .progress = [&](double done) { training.progress.report(done, "training"); }});
+  const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+
+  const Certificate certificate = save_operator(output.staging_path(), trained.stencils,
+                                                {{"seed", training.seed},
+                                                 {"device", std::string(name_of(device))},
+                                                 {"steps", trained.steps},
+                                                 {"loss", trained.final_loss},
+                                                 {"validation_loss", trained.validation_loss}});
+  output.publish();
+
+  const Accuracy laplacian = laplacian_accuracy(trained.stencils.lap, /*shortest_wave=*/4);
+  Json bounds;
+  for (const auto& [name, entry] : certificate_entries) bounds[name] = certificate.*entry;
+  return {{"output", training.output.string()},
+          {"model", training.model},
+          {"radius", radius},
+          {"seed", training.seed},
+          {"device", name_of(device)},
+          {"free_weights", trained.weight_count},
+          {"steps", trained.steps},
+          {"seconds", seconds},
+          {"initial_loss", trained.initial_loss},
+          {"loss", trained.final_loss},
+          {"validation_loss", trained.validation_loss},
+          {"lap_error", laplacian.error},
+          {"lap_spread", laplacian.spread},
+          {"certificate", bounds}};
 }
 
-TrainedStencils train_compact(const CompactTraining& training) {
-  const int radius = training.radius;
-  at::set_num_threads(omp_get_max_threads());
-  const at::Device device = torch_device(training.device);
-  const CompactNetwork network(radius, device);
-  const auto polynomials = [&](RandomStream stream, double slope = 0) {
-    Random random(training.seed, stream);
-    return polynomial_fit(radius, slope, random, device);
-  };
-  const LossTerm fit = polynomials(training_set);
-
-  // The second stage refits p and q alone: imposed on all weights at once, its limit spoils the Laplacian.
-  std::vector<GaussNewton> stages{{network, fit, laplacian_limits(radius, device), 0}};
-  if (const auto first_free = network.first_weight(Derivative::p); first_free < network.weight_count()) {
-    stages.emplace_back(network, fit, std::vector{directional_limit(radius, device)}, first_free);
-  }
-
-  Random random(training.seed, initial_weights);
-  at::Tensor weights = network.random_weights(random);
-  const auto fit_loss = [&] { return stages.front().loss(weights, 0).item<double>(); };
-  const double initial_loss = fit_loss();
-  // Invariants see dx, p and q mostly through their squares, so a fit can settle with a wrong sign on short
-  // waves. On a steep slope they are nearly linear in all three, and the signs come out right.
-  constexpr double steep_slope = 10;
-  int steps = GaussNewton(network, polynomials(training_set, steep_slope), {}, 0).minimize(weights, 0);
-  steps += stages.front().minimize(weights, 0);
-  double rounds_done = 0;
-  for (const GaussNewton& stage : stages) {
-    for (const double penalty : penalties) {
-      steps += stage.minimize(weights, penalty * fit_loss());
-      training.progress(++rounds_done / static_cast<double>(stages.size() * penalties.size()));
-    }
-  }
-  return {.stencils = network.fold(weights),
-          .weight_count = static_cast<int>(network.weight_count()),
-          .steps = steps,
-          .initial_loss = initial_loss,
-          .final_loss = fit_loss(),
-          .validation_loss =
-              GaussNewton(network, polynomials(validation_set), {}, 0).loss(weights, 0).item<double>()};
-}
-
-}  // namespace
 }  // namespace equipde
-
-const equipde::ModelsLibrary* equipde_models() {
-  static constexpr equipde::ModelsLibrary library{.train_compact = equipde::train_compact};
-  return &library;
-}

@@ -6,6 +6,7 @@ So this writes its own compilation database, in which CUDA is read as C++ under 
 
 import argparse
 import json
+import re
 import subprocess
 import sys
 import tempfile
@@ -15,6 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 PLAIN = ["c++", "-std=c++20", f"-I{ROOT}"]
 EMULATED = [*PLAIN, f"-I{ROOT}/tests/support/emulated_include", "-include", "cuda_runtime.h", "-xc++"]
+PRECOMPILED_HEADER = re.compile(r"-Winvalid-pch -include \S+")  # In a format that clang cannot read.
 
 
 def compile_commands(build: Path, sources: list[Path]) -> list[dict[str, object]]:
@@ -27,7 +29,8 @@ def compile_commands(build: Path, sources: list[Path]) -> list[dict[str, object]
     for source in sources:
         flags = PLAIN if source.suffix == ".cpp" else EMULATED
         if source.suffix == ".cpp" and source in built:
-            commands.append(built[source])
+            command = PRECOMPILED_HEADER.sub("", built[source]["command"])
+            commands.append({**built[source], "command": command})
         elif source.suffix == ".cpp" and not has_cuda:
             print(f"skipping {source.relative_to(ROOT)}, which is not built without nvcc")
         else:

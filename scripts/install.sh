@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Usage: install.sh build|lint|bench
+# Usage: install.sh build | lint | peers NAME REQUIREMENTS
 # Installs what that job lacks: system packages with apt, Python packages into environments under .deps/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -70,10 +70,10 @@ case ${1:-} in
     install_packages "${lint_packages[@]}"
     pip_install lint --quiet -r scripts/lint-requirements.txt
     ;;
-  bench)
-    pip_install bench --quiet -r bench/requirements.txt
+  peers)
+    pip_install "$2" --quiet -r "$3"
     ;;
   *)
-    fail "give build, lint or bench"
+    fail "give build, lint or peers"
     ;;
 esac

@@ -30,6 +30,7 @@ add_library(equipde_solver STATIC
   long_chebyshev_stages.cpp
   lowering.cpp
   materials.cpp
+  network.cpp
   operator.cpp
   operator_file.cpp
   parser.cpp
@@ -53,4 +54,4 @@ add_library(equipde_solver STATIC
   walls.cpp
   wave_stages.cpp
 )
-target_link_libraries(equipde_solver PUBLIC equipde_kernels equipde_data PRIVATE OpenMP::OpenMP_CXX equipde_cuda Eigen3::Eigen ZLIB::ZLIB)
+target_link_libraries(equipde_solver PUBLIC equipde_kernels equipde_data PRIVATE OpenMP::OpenMP_CXX equipde_cuda Eigen3::Eigen ZLIB::ZLIB ${CMAKE_DL_LIBS})

@@ -3,10 +3,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <stdexcept>
+#include <string>
+#include <vector>
 
 #include "data/field.hpp"
 #include "solver/case.hpp"
@@ -35,14 +38,32 @@ struct ErrorNorms {
   double relative_l2 = 0;
 };
 
+/// With its planes, all that a simulation needs to go on bit for bit.
+struct Snapshot {
+  std::map<std::string, std::vector<double>> numbers;
+  /// Of the grid's size. The first are the case's unknowns, which `read_rows` gives too where there is no
+  /// mask.
+  int plane_count = 0;
+};
+
+/// Fills `values` with whole rows of a snapshot's plane, from `first_row` on.
+using PlaneRows = std::function<void(int plane, int first_row, std::span<double> values)>;
+
 class Simulation {
  public:
   /// Checks the whole case and sets the initial state. Throws InputError.
   explicit Simulation(const Case& problem, Device device = Device::automatic);
+  /// Goes on from a snapshot of the same case, whose later frames may differ. Throws InputError.
+  Simulation(const Case& problem, const Snapshot& snapshot, const PlaneRows& rows,
+             Device device = Device::automatic);
   ~Simulation();
 
   /// Lands exactly on `time`, or stops once steady, reporting the times passed on the way. Throws Diverged.
   void advance_to(double time, const std::function<void(double)>& on_progress = {});
+
+  /// Between calls of `advance_to` or within `on_progress`, which may also throw to stop it.
+  [[nodiscard]] Snapshot snapshot() const;
+  void read_snapshot_rows(int plane, int first_row, std::span<double> values) const;
 
   [[nodiscard]] double time() const;
   [[nodiscard]] bool is_steady() const;

@@ -7,7 +7,7 @@ equipde_add_test(solver_tests
     invariants_properties_test.cpp
     operator_test.cpp
     probes_test.cpp
-  LIBRARIES equipde_solver
+  LIBRARIES equipde_library
 )
 
 # The emulated program's own CUDA sweeper takes the place of the solver's.
@@ -34,5 +34,5 @@ equipde_add_test(simulation_tests
     steady_state_test.cpp
     stepping_test.cpp
     waves_test.cpp
-  LIBRARIES equipde_solver OpenMP::OpenMP_CXX
+  LIBRARIES equipde_library OpenMP::OpenMP_CXX
 )

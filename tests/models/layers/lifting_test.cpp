@@ -1,4 +1,4 @@
-#include "models/lifting.hpp"
+#include "models/layers/lifting.hpp"
 
 #include <ATen/Context.h>
 #include <ATen/TensorOperators.h>

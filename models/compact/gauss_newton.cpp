@@ -1,11 +1,11 @@
-#include "models/gauss_newton.hpp"
+#include "models/compact/gauss_newton.hpp"
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/linalg_solve.h>
 #include <ATen/ops/stack.h>
 #include <torch/csrc/autograd/autograd.h>
 
-#include "models/lifting.hpp"
+#include "models/layers/lifting.hpp"
 
 namespace equipde {
 namespace {

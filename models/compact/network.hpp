@@ -7,7 +7,7 @@
 #include <array>
 
 #include "data/random.hpp"
-#include "models/stencil_family.hpp"
+#include "models/compact/stencil_family.hpp"
 #include "solver/operator.hpp"
 
 namespace equipde {

@@ -1,4 +1,4 @@
-#include "models/compact_network.hpp"
+#include "models/compact/network.hpp"
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/arange.h>
@@ -10,7 +10,7 @@
 #include <numbers>
 #include <vector>
 
-#include "models/lifting.hpp"
+#include "models/layers/lifting.hpp"
 
 namespace equipde {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "models/compact_loss.hpp"
+#include "models/compact/loss.hpp"
 
 namespace equipde {
 

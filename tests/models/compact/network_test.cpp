@@ -1,5 +1,5 @@
 // What holds for any weights, trained or not.
-#include "models/compact_network.hpp"
+#include "models/compact/network.hpp"
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/stack.h>

@@ -1,9 +1,9 @@
-#include "models/lifting.hpp"
+#include "models/layers/lifting.hpp"
 
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <torch/csrc/autograd/custom_function.h>
 
-#include "models/lifting_dispatch.hpp"
+#include "models/layers/lifting_dispatch.hpp"
 
 namespace equipde {
 namespace {

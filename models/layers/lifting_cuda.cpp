@@ -1,7 +1,7 @@
 // Registers lifting for CUDA tensors. Built only if both the project and LibTorch have CUDA.
 #include <c10/cuda/CUDAStream.h>
 
-#include "models/lifting_dispatch.hpp"
+#include "models/layers/lifting_dispatch.hpp"
 
 namespace equipde {
 namespace {

@@ -1,13 +1,13 @@
 #include <ATen/Context.h>
 
-#include "models/library.hpp"
-#include "tests/models/promised_figures.hpp"
+#include "models/compact/training.hpp"
+#include "tests/models/compact/promised_figures.hpp"
 
 namespace equipde::testing {
 namespace {
 
 void expect_training_meets_figures(const CompactTraining& training) {
-  const TrainedStencils trained = load_models().train_compact(training);
+  const TrainedStencils trained = train_compact(training);
   EXPECT_LT(trained.final_loss, trained.initial_loss);
   EXPECT_LT(trained.validation_loss, 4 * trained.final_loss);  // The sets' own scatter reaches a factor of 2.
   if (training.radius == 1) {

@@ -1,4 +1,4 @@
-#include "models/compact_loss.hpp"
+#include "models/compact/loss.hpp"
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/arange.h>

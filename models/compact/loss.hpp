@@ -4,7 +4,7 @@
 #include <functional>
 #include <vector>
 
-#include "models/compact_network.hpp"
+#include "models/compact/network.hpp"
 
 namespace equipde {
 

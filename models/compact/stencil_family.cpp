@@ -1,4 +1,4 @@
-#include "models/stencil_family.hpp"
+#include "models/compact/stencil_family.hpp"
 
 #include <ATen/TensorOperators.h>
 #include <ATen/ops/arange.h>

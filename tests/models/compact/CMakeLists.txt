@@ -1,0 +1,1 @@
+equipde_add_models_test(compact_tests network_test.cpp training_test.cpp)

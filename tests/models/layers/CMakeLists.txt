@@ -1,0 +1,1 @@
+equipde_add_models_test(layers_tests lifting_test.cpp)
