@@ -11,14 +11,19 @@ COMPILE := cmake --build $(BUILD) --parallel $(JOBS)
 CTEST := OMP_WAIT_POLICY=passive ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
 DEMO_OPERATORS := trained.h5,fd2,iso2,fd4,iso4,fd8
 
-.PHONY: program configure demo test test-full lint roundness bench gpu-bundle clean
+.PHONY: program packages python-packages configure demo test test-full lint roundness bench gpu-bundle clean
 .NOTPARALLEL:
 
 program: configure
 	$(COMPILE) --target equipde
 
-configure:
+packages:
 	@bash scripts/install.sh build
+
+python-packages: packages
+	@bash scripts/install.sh python
+
+configure: packages
 	CMAKE_GENERATOR=Ninja cmake -S . -B $(BUILD) $(CMAKE_ARGS)
 
 demo: program
@@ -34,19 +39,20 @@ demo: program
 roundness: program
 	@bash scripts/roundness.sh "$(EQUIPDE)" $(BUILD)/roundness
 
-test: configure
+test: python-packages configure
 	$(COMPILE)
 	$(CTEST) --exclude-regex '(^|[./])Slow[^.]*\.'
 
-test-full: configure
+test-full: python-packages configure
 	$(COMPILE)
 	$(CTEST)
 
-lint: configure
+lint: python-packages configure
 	@bash scripts/install.sh lint
 	bash scripts/lint.sh $(BUILD) $(JOBS)
 
 bench: program
+	@bash scripts/install.sh bench
 	@bash scripts/install.sh peers bench bench/requirements.txt
 	.deps/bench/bin/python bench/stepping_rates.py --program "$(EQUIPDE)"
 

@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
-# Usage: install.sh build | lint | peers NAME REQUIREMENTS
+# Usage: install.sh build | python | lint | bench | peers NAME REQUIREMENTS
 # Installs what that job lacks: system packages with apt, Python packages into environments under .deps/.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 build_packages=(
   g++ cmake ninja-build python3 python3-venv gnuplot-nox fonts-dejavu-core
-  libcli11-dev libcsv-dev libeigen3-dev libfmt-dev libhdf5-dev libhwy-dev libpng-dev libtomlplusplus-dev
-  nlohmann-json3-dev zlib1g-dev libgmock-dev libgtest-dev
+  libcli11-dev libcsv-dev libeigen3-dev libfmt-dev libgif-dev libhdf5-dev libhwy-dev libpng-dev
+  libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev libopenmpi-dev openmpi-bin libgmock-dev libgtest-dev
 )
 lint_packages=(git clang-format-22 clang-tidy-22 libomp-22-dev)
 
@@ -58,22 +58,38 @@ has_torch() {
     printf '2.11\n%s\n' "$version" | sort --version-sort --check=quiet
 }
 
+# Usage: share_torch ENVIRONMENT. Lets it import the torch that the build job found or installed.
+share_torch() {
+  local owner=python3 site
+  has_torch python3 || owner=.deps/torch/bin/python
+  site=$(".deps/$1/bin/python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+  $owner -c 'import importlib.metadata as m; print(m.distribution("torch").locate_file("").resolve())' >"$site/torch.pth"
+}
+
+advice="Use Debian 12, Ubuntu 24.04 or newer, or bring your own dependencies and call CMake."
 case ${1:-} in
   build)
-    advice="Use Debian 12, Ubuntu 24.04 or newer, or bring your own dependencies and call CMake."
     install_packages "${build_packages[@]}"
     require_version libhwy-dev 1.0
     has_torch python3 || has_torch .deps/torch/bin/python || pip_install torch torch==2.11.0
+    ;;
+  python)
+    install_packages python3-dev
+    pip_install python --quiet -r tests/python/requirements.txt
+    share_torch python
     ;;
   lint)
     advice="If this system has no LLVM 22, add the LLVM project's apt repository. Only make lint needs it."
     install_packages "${lint_packages[@]}"
     pip_install lint --quiet -r scripts/lint-requirements.txt
     ;;
+  bench)
+    install_packages libfftw3-dev
+    ;;
   peers)
     pip_install "$2" --quiet -r "$3"
     ;;
   *)
-    fail "give build, lint or peers"
+    fail "give build, python, lint, bench or peers"
     ;;
 esac

@@ -1,0 +1,21 @@
+# Finds a Python that has nanobind, and sets EQUIPDE_HAS_PYTHON. -DPython_EXECUTABLE names another one.
+
+set(EQUIPDE_HAS_PYTHON OFF)
+if(EQUIPDE_PYTHON)
+  set(python_candidates ${Python_EXECUTABLE})
+  if(NOT python_candidates)
+    set(python_candidates ${PROJECT_SOURCE_DIR}/.deps/python/bin/python python3)
+  endif()
+  foreach(python IN LISTS python_candidates)
+    execute_process(COMMAND ${python} -c "import sys, nanobind; print(sys.executable, nanobind.cmake_dir(), sep=';')"
+      OUTPUT_VARIABLE answer OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+    if(answer)
+      list(POP_FRONT answer Python_EXECUTABLE nanobind_DIR)
+      find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+      find_package(nanobind 3 CONFIG REQUIRED)
+      set(EQUIPDE_HAS_PYTHON ON)
+      break()
+    endif()
+  endforeach()
+endif()
+message(STATUS "Python package: ${EQUIPDE_HAS_PYTHON}")
