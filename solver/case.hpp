@@ -55,7 +55,8 @@ struct Unknown {
   /// Element i is the time derivative of order i + 1 (`initial_t`, `initial_tt`, ...). The last is one that
   /// the case gives; the others are 0 unless given.
   std::vector<FormulaOrFile> initial_derivatives;
-  std::vector<Hold> holds;  ///< Where they overlap, the last one counts.
+  std::vector<Hold> holds;   ///< Where they overlap, the last one counts.
+  bool is_positive = false;  ///< Declared never to be negative; `pinn` keeps it so.
 };
 
 /// A point of the grid's rectangle, walls included, at which every unknown is recorded.
@@ -82,6 +83,32 @@ struct Timing {
   std::optional<double> steady;  ///< The run ends once the relative rate of change is below this.
 };
 
+/// How `pinn` trains. What is left out is chosen to suit the case.
+struct PinnOptions {
+  enum class Network : std::uint8_t { group, plain, augmented, symmetrized };
+  enum class Constraint : std::uint8_t { hard, penalty };
+
+  /// The values of one field that training covers.
+  struct Range {
+    std::string field;
+    double low = 0;
+    double high = 0;
+  };
+
+  Network network = Network::group;
+  std::optional<int> channels;
+  std::optional<int> layers;
+  std::optional<std::int64_t> steps;
+  std::optional<double> seconds;  ///< Of processor time, in place of `steps`.
+  Constraint walls = Constraint::hard;
+  Constraint initial = Constraint::hard;
+  Constraint conservation = Constraint::hard;
+  Constraint positivity = Constraint::hard;
+  double penalty_weight = 1;
+  std::vector<Range> ranges;
+  std::optional<double> tolerance;  ///< Of the check on each step of a rollout.
+};
+
 struct Case {
   std::string text;              ///< TOML that reproduces this case, overrides included.
   std::filesystem::path folder;  ///< Files are found relative to this.
@@ -95,6 +122,7 @@ struct Case {
   std::int64_t seed = 0;
   std::vector<Probe> probes;
   std::vector<Integral> integrals;
+  PinnOptions pinn;
 };
 
 }  // namespace equipde
