@@ -2,8 +2,6 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 
 add_library(equipde_kernels STATIC
   cpu/combine_rows.cpp
-  cpu/lifting.cpp
-  cpu/lifting_product.cpp
   cpu/pointwise_rows.cpp
   cpu/schedule.cpp
   cpu/sweeper.cpp
@@ -24,3 +22,4 @@ set_source_files_properties(cpu/combine_rows.cpp PROPERTIES COMPILE_OPTIONS "-O2
 set_source_files_properties(prefilter.cpp PROPERTIES COMPILE_OPTIONS "-O1")
 
 add_subdirectory(cuda)
+include(layers.cmake)

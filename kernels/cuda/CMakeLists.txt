@@ -38,7 +38,3 @@ target_compile_definitions(equipde_cuda PRIVATE
   EQUIPDE_NVRTC="libnvrtc.so.${CUDAToolkit_VERSION_MAJOR}"
   EQUIPDE_NVRTC_BUILTINS="libnvrtc-builtins.so.${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}"
 )
-
-# Only the models library links these.
-add_library(equipde_cuda_lifting STATIC lifting.cu)
-target_link_libraries(equipde_cuda_lifting PRIVATE CUDA::cudart_static)

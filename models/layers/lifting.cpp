@@ -24,7 +24,7 @@ Tensor dispatch(const Tensor& first, const Tensor& second) {
 /// The three passes are the partial derivatives of one trilinear form, so each one's gradients are the
 /// others.
 template <LiftingPass pass>
-struct Lifting : torch::autograd::Function<Lifting<pass>> {
+struct RecordedLifting : torch::autograd::Function<RecordedLifting<pass>> {
   static Tensor forward(torch::autograd::AutogradContext* context, const Tensor& first,
                         const Tensor& second) {
     context->save_for_backward({first, second});
@@ -53,7 +53,9 @@ struct Lifting : torch::autograd::Function<Lifting<pass>> {
     return dispatch<backward_filters>(gradient, first);
   }
 
-  static Tensor record(const Tensor& first, const Tensor& second) { return Lifting::apply(first, second); }
+  static Tensor record(const Tensor& first, const Tensor& second) {
+    return RecordedLifting::apply(first, second);
+  }
 };
 
 struct CpuLifting {
@@ -111,9 +113,9 @@ TORCH_LIBRARY(equipde, library) {
 TORCH_LIBRARY_IMPL(equipde, CPU, library) { register_lifting<CpuLifting>(library); }
 
 TORCH_LIBRARY_IMPL(equipde, Autograd, library) {
-  library.impl("lift", &Lifting<forward>::record);
-  library.impl("lift_backward_input", &Lifting<backward_input>::record);
-  library.impl("lift_backward_filters", &Lifting<backward_filters>::record);
+  library.impl("lift", &RecordedLifting<forward>::record);
+  library.impl("lift_backward_input", &RecordedLifting<backward_input>::record);
+  library.impl("lift_backward_filters", &RecordedLifting<backward_filters>::record);
 }
 
 }  // namespace equipde

@@ -54,6 +54,6 @@ equipde_add_emulated_test(emulated_lifting_tests
   SOURCES lifting_cuda_test.cpp ${PROJECT_SOURCE_DIR}/kernels/cuda/lifting.cu
 )
 if(EQUIPDE_HAS_CUDA)
-  equipde_add_test(cuda_lifting_tests SOURCES lifting_cuda_test.cpp LIBRARIES equipde_cuda_lifting CUDA::cudart_static)
+  equipde_add_test(cuda_lifting_tests SOURCES lifting_cuda_test.cpp LIBRARIES equipde_cuda_layers CUDA::cudart_static)
   equipde_add_to_gpu_bundle(cuda_lifting_tests)
 endif()

@@ -1,0 +1,122 @@
+#include "models/layers/layers.hpp"
+
+#include <ATen/ATen.h>
+
+#include "data/error.hpp"
+
+namespace equipde {
+namespace {
+
+using at::Tensor;
+
+Filtering filtering_from(bool group, const FieldType& input, Representation output,
+                         const FilterOptions& options) {
+  if (input.is_on_group() != group) {
+    throw InputError((group ? "group convolution: needs lifted fields, not "
+                            : "lifting: needs fields on the plane, not ") +
+                     input.name());
+  }
+  return {input, std::move(output), options.window, options.padding};
+}
+
+}  // namespace
+
+Layer::Layer(FieldType input, FieldType output, int reach)
+    : input_(std::move(input)), output_(std::move(output)), reach_(reach) {}
+
+void Layer::extend_by(const Layer& next) {
+  output_ = next.output_;
+  reach_ += next.reach_;
+}
+
+FilterLayer::FilterLayer(Filtering filtering, const FilterOptions& options, WeightSeed seed)
+    : Layer(filtering.input(), filtering.output(), options.window / 2), filtering_(std::move(filtering)) {
+  weight = register_parameter("weight", filtering_.initial_weights(seed.seed, seed.stream));
+  if (options.bias) bias = register_parameter("bias", weight.new_zeros({weight.size(0)}));
+}
+
+Tensor FilterLayer::forward(const Tensor& fields) const { return filtering_.apply(fields, weight, bias); }
+
+Lifting::Lifting(const FieldType& input, Representation output, const FilterOptions& options, WeightSeed seed)
+    : FilterLayer(filtering_from(/*group=*/false, input, std::move(output), options), options, seed) {}
+
+GroupConvolution::GroupConvolution(const FieldType& input, Representation output,
+                                   const FilterOptions& options, WeightSeed seed)
+    : FilterLayer(filtering_from(/*group=*/true, input, std::move(output), options), options, seed) {}
+
+OrientationPooling::OrientationPooling(const FieldType& input, Pooling pooling)
+    : Layer(input, pooled_type(input, pooling)), pooling_(pooling) {}
+
+Tensor OrientationPooling::forward(const Tensor& fields) const {
+  return pool_orientations(input_type(), fields, pooling_);
+}
+
+Nonlinearity::Nonlinearity(const FieldType& type, Activation activation)
+    : Layer(type, type), activation_(activation) {
+  require_pointwise(type, "a pointwise nonlinearity");
+}
+
+Tensor Nonlinearity::forward(const Tensor& fields) const {
+  switch (activation_) {
+    case Activation::relu:
+      return fields.relu();
+    case Activation::elu:
+      return at::elu(fields);
+    case Activation::gelu:
+      return at::gelu(fields);
+    case Activation::silu:
+      return at::silu(fields);
+    case Activation::softplus:
+      return at::softplus(fields);
+    case Activation::tanh:
+      return fields.tanh();
+    case Activation::square:
+      break;
+  }
+  return fields.square();
+}
+
+NormNonlinearity::NormNonlinearity(const FieldType& type) : Layer(type, type) {
+  bias = register_parameter("bias", at::zeros({std::ssize(type.representation().frequencies())}, at::kFloat));
+}
+
+Tensor NormNonlinearity::forward(const Tensor& fields) const {
+  return gate_by_norm(input_type(), fields, bias);
+}
+
+Sequential::Sequential(const FieldType& input, std::uint64_t seed) : Layer(input, input), seed_(seed) {}
+
+Tensor Sequential::forward(const Tensor& fields) const {
+  Tensor result = fields;
+  for (const auto& layer : layers_) result = layer->forward(result);
+  return result;
+}
+
+Sequential& Sequential::add(std::shared_ptr<Layer> layer) {
+  require_chained(output_type(), layer->input_type(), std::ssize(layers_));
+  extend_by(*layer);
+  layers_.push_back(register_module(std::to_string(layers_.size()), std::move(layer)));
+  return *this;
+}
+
+Sequential& Sequential::lift(Representation output, const FilterOptions& options) {
+  return add(std::make_shared<Lifting>(output_type(), std::move(output), options,
+                                       WeightSeed{seed_, layers_.size()}));
+}
+
+Sequential& Sequential::convolve(Representation output, const FilterOptions& options) {
+  return add(std::make_shared<GroupConvolution>(output_type(), std::move(output), options,
+                                                WeightSeed{seed_, layers_.size()}));
+}
+
+Sequential& Sequential::activate(Activation activation) {
+  return add(std::make_shared<Nonlinearity>(output_type(), activation));
+}
+
+Sequential& Sequential::gate() { return add(std::make_shared<NormNonlinearity>(output_type())); }
+
+Sequential& Sequential::pool(Pooling pooling) {
+  return add(std::make_shared<OrientationPooling>(output_type(), pooling));
+}
+
+}  // namespace equipde
