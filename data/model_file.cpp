@@ -28,8 +28,10 @@ void require_known_format(const hdf5::File& file, const std::string& where) {
     throw InputError(where, fmt::format("damaged model: there is no format version {}", version));
 }
 
-std::map<std::string, ModelFile::Array> read_weights(const hdf5::Group& group, const std::string& where) {
-  std::map<std::string, ModelFile::Array> weights;
+std::map<std::string, ModelFile::Array> read_arrays(const hdf5::File& file, const std::string& group_name,
+                                                    const std::string& where) {
+  const hdf5::Group group = file.group(group_name);
+  std::map<std::string, ModelFile::Array> arrays;
   double total = 0;
   for (const std::string& name : group.dataset_paths()) {
     const hdf5::Dataset dataset = group.dataset(name);
@@ -41,18 +43,26 @@ std::map<std::string, ModelFile::Array> read_weights(const hdf5::Group& group, c
       throw InputError(
           where, fmt::format("the model has more than the limit of {} weights", ModelFile::max_weights));
     }
-    weights[name] = {shape, dataset.read()};
-    if (!std::ranges::all_of(weights[name].values, [](double value) { return std::isfinite(value); })) {
-      throw InputError(where,
-                       fmt::format("damaged model: /weights/{} holds a value that is not finite", name));
+    arrays[name] = {shape, dataset.read()};
+    if (!std::ranges::all_of(arrays[name].values, [](double value) { return std::isfinite(value); })) {
+      throw InputError(
+          where, fmt::format("damaged model: /{}/{} holds a value that is not finite", group_name, name));
     }
   }
-  return weights;
+  return arrays;
+}
+
+void write_arrays(hdf5::Group group, const std::map<std::string, ModelFile::Array>& arrays) {
+  for (const auto& [name, array] : arrays) {
+    group.create_dataset(name, {.shape = array.shape}).write(array.values);
+  }
 }
 
 ModelFile read_model(const hdf5::File& file, const std::string& where) try {
   require_known_format(file, where);
-  ModelFile model{.kind = file.text("kind"), .weights = read_weights(file.group("weights"), where)};
+  ModelFile model{.kind = file.text("kind"), .weights = read_arrays(file, "weights", where)};
+  if (file.contains("history")) model.history = read_arrays(file, "history", where);
+  if (file.contains("checkpoint")) model.checkpoint = read_arrays(file, "checkpoint", where);
   const hdf5::Group certificate = file.group("certificate");
   for (const std::string& name : certificate.attribute_names())
     model.certificate[name] = certificate.number(name);
@@ -70,14 +80,13 @@ void write_model_file(const std::filesystem::path& path, const ModelFile& model)
   file.set_attribute("format", format_name);
   file.set_integer("format_version", ModelFile::format_version);
   file.set_attribute("kind", model.kind);
-  hdf5::Group weights = file.create_group("weights");
-  for (const auto& [name, array] : model.weights) {
-    weights.create_dataset(name, {.shape = array.shape}).write(array.values);
-  }
+  write_arrays(file.create_group("weights"), model.weights);
   hdf5::Group certificate = file.create_group("certificate");
   for (const auto& [name, bound] : model.certificate) certificate.set_number(name, bound);
   hdf5::Group training = file.create_group("training");
   for (const auto& [name, value] : model.training) training.set_attribute(name, value);
+  if (!model.history.empty()) write_arrays(file.create_group("history"), model.history);
+  if (!model.checkpoint.empty()) write_arrays(file.create_group("checkpoint"), model.checkpoint);
   file.flush();
 }
 

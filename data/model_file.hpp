@@ -29,6 +29,8 @@ struct ModelFile {
   std::map<std::string, Array> weights;
   std::map<std::string, double> certificate;
   Provenance training;
+  std::map<std::string, Array> history;     ///< Losses in the course of training.
+  std::map<std::string, Array> checkpoint;  ///< The optimizer's state, while training is unfinished.
 
   bool operator==(const ModelFile&) const = default;
 };

@@ -1,14 +1,9 @@
-// The compact network's training schedule, and the library's entry point.
-#include <ATen/Context.h>
-#include <ATen/Parallel.h>
-#include <ATen/core/dispatch/Dispatcher.h>
-#include <omp.h>
+#include "models/compact/training.hpp"
 
 #include <array>
 
-#include "data/error.hpp"
 #include "models/compact/gauss_newton.hpp"
-#include "models/compact/training.hpp"
+#include "models/learning/tensors.hpp"
 
 namespace equipde {
 namespace {
@@ -19,23 +14,11 @@ enum RandomStream : std::uint8_t { initial_weights, training_set, validation_set
 /// it by stages lets the weights slide along the limits rather than stick at the first one they meet.
 constexpr std::array penalties{1e-7, 1e-4, 1e-1, 1e2};
 
-at::Device torch_device(Device device) {
-  if (device != Device::cuda) return at::kCPU;
-  const auto lifting = c10::Dispatcher::singleton().findSchemaOrThrow("equipde::lift", "");
-  if (!lifting.hasKernelForDispatchKey(c10::DispatchKey::CUDA) || !at::hasCUDA()) {
-    throw InputError(
-        "--device cuda",
-        "this LibTorch cannot use the GPU; install a CUDA build of torch and rebuild, or use --device cpu");
-  }
-  return {at::kCUDA, 0};
-}
-
 }  // namespace
 
 TrainedStencils train_compact(const CompactTraining& training) {
   const int radius = training.radius;
-  at::set_num_threads(omp_get_max_threads());
-  const at::Device device = torch_device(training.device);
+  const at::Device device = prepare_torch(training.device);
   const CompactNetwork network(radius, device);
   const auto polynomials = [&](RandomStream stream, double slope = 0) {
     Random random(training.seed, stream);

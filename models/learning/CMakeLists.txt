@@ -1,0 +1,1 @@
+target_sources(equipde_models PRIVATE optimizer.cpp tensors.cpp)

@@ -1,0 +1,1 @@
+equipde_add_models_test(learning_tests optimizer_test.cpp)
