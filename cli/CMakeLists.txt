@@ -9,6 +9,7 @@ add_executable(equipde
   pinn_command.cpp
   plot_command.cpp
   progress_bar.cpp
+  signals.cpp
   solve_command.cpp
   train_command.cpp
 )

@@ -46,6 +46,7 @@ struct SolveArguments : SharedArguments {
   std::filesystem::path case_file;
   std::vector<std::string> overrides;
   bool resume = false;
+  std::optional<double> checkpoint_seconds;
 };
 
 struct CompareArguments : SharedArguments {

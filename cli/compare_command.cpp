@@ -5,10 +5,11 @@
 #include <cmath>
 
 #include "cli/commands.hpp"
+#include "cli/json.hpp"
 #include "cli/progress_bar.hpp"
-#include "cli/run_json.hpp"
 #include "solver/case_file.hpp"
 #include "solver/comparison_files.hpp"
+#include "solver/run_json.hpp"
 
 namespace equipde::cli {
 namespace {

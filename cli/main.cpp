@@ -7,6 +7,7 @@
 #include <string>
 
 #include "cli/commands.hpp"
+#include "cli/signals.hpp"
 #include "data/error.hpp"
 #include "solver/simulation.hpp"
 
@@ -25,6 +26,7 @@ ExitStatus report(ExitStatus status, std::string message) {
 
 int main(int argc, char** argv) {
   using namespace equipde;
+  cli::handle_signals();
   try {
     if (const auto chosen = cli::parse_arguments({argv, argv + argc})) {
       std::visit(
@@ -41,7 +43,7 @@ int main(int argc, char** argv) {
     return report(diverged, error.what());
   } catch (const std::bad_alloc&) {
     return report(failed, "out of memory");
-  } catch (const std::exception& error) {
+  } catch (const std::exception& error) {  // Interrupted too
     return report(failed, error.what());
   }
 }

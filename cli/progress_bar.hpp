@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string_view>
 
 #include "data/progress.hpp"
@@ -19,10 +20,9 @@ class ProgressBar {
   /// most.
   void update(double fraction, std::string_view label = {});
 
-  /// For a job to report to this bar.
-  [[nodiscard]] Progress progress() {
-    return {.report = [this](double fraction, std::string_view label) { update(fraction, label); }};
-  }
+  /// For a job to report to this bar. Once the job has called `should_stop`, SIGINT and SIGTERM make that
+  /// true instead of ending the program.
+  [[nodiscard]] Progress progress();
 
   /// Erases the bar, so that other output starts on a clean line.
   void clear();
@@ -32,8 +32,10 @@ class ProgressBar {
 
   bool on_terminal_;
   bool visible_ = false;
-  Clock::time_point start_ = Clock::now();
-  Clock::time_point last_drawn_ = start_;
+  /// Those of the first update, so that set-up and the work before a resume do not count towards the pace.
+  std::optional<double> start_fraction_;
+  Clock::time_point start_;
+  Clock::time_point last_drawn_ = Clock::now();
 };
 
 }  // namespace equipde::cli

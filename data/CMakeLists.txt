@@ -26,6 +26,7 @@ add_library(equipde_data STATIC
   run_file.cpp
   setting_values.cpp
   settings.cpp
+  unfinished.cpp
 )
 target_link_libraries(equipde_data PUBLIC fmt::fmt PRIVATE equipde_hdf5 tomlplusplus::tomlplusplus)
 target_include_directories(equipde_data PRIVATE ${CSV_INCLUDE_DIR})

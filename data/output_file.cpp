@@ -75,6 +75,7 @@ OutputFile::OutputFile(fs::path path, bool overwrite, const std::vector<fs::path
     throw InputError(where, claimed_message);
   }
   try {
+    unfinished_ = Unfinished(staging_);
     require_replaceable();  // A rival may have published since the first look.
     fs::resize_file(staging_, 0);
   } catch (...) {
@@ -87,6 +88,7 @@ OutputFile::OutputFile(OutputFile&& other) noexcept
     : path_(std::move(other.path_)),
       target_(std::move(other.target_)),
       staging_(std::move(other.staging_)),
+      unfinished_(std::move(other.unfinished_)),
       overwrite_(other.overwrite_),
       published_(other.published_),
       descriptor_(std::exchange(other.descriptor_, -1)) {}
@@ -99,6 +101,7 @@ void OutputFile::publish() {
   }
   require_replaceable();
   fs::rename(staging_, target_);
+  unfinished_ = {};
   published_ = true;
 }
 
@@ -116,6 +119,7 @@ void OutputFile::require_replaceable() const {
 void OutputFile::release() noexcept {
   if (descriptor_ < 0) return;
   if (!published_) unlink(staging_.c_str());
+  unfinished_ = {};
   close(std::exchange(descriptor_, -1));
 }
 

@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <vector>
 
+#include "data/unfinished.hpp"
+
 namespace equipde {
 
 /// A claim on a path, held until destruction. Write to `staging_path()`, then `publish()`. Until then any old
@@ -33,6 +35,7 @@ class OutputFile {
   std::filesystem::path path_;    ///< As the user gave it.
   std::filesystem::path target_;  ///< With links followed.
   std::filesystem::path staging_;
+  Unfinished unfinished_;
   bool overwrite_;
   bool published_ = false;
   int descriptor_ = -1;  ///< Of the staged file; it carries the lock that marks the claim.

@@ -10,6 +10,7 @@ OutputFolder::OutputFolder(std::filesystem::path path) : path_(std::move(path)) 
   std::error_code error;
   created_ = std::filesystem::create_directory(path_, error);
   if (error) throw InputError(path_.string(), "cannot create this folder: " + error.message());
+  if (created_) unfinished_ = Unfinished(path_);
 }
 
 OutputFolder::~OutputFolder() {

@@ -3,6 +3,8 @@
 
 #include <filesystem>
 
+#include "data/unfinished.hpp"
+
 namespace equipde {
 
 /// Creates the folder if it is missing, and removes it again if nothing was published in it.
@@ -19,6 +21,7 @@ class OutputFolder {
  private:
   std::filesystem::path path_;
   bool created_;
+  Unfinished unfinished_;
 };
 
 }  // namespace equipde

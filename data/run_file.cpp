@@ -97,7 +97,7 @@ void RunFile::append_frame(double time, const RowSource& rows) {
 }
 
 void RunFile::set_status(RunStatus status) {
-  constexpr std::array names{"running", "complete", "diverged"};
+  constexpr std::array names{"running", "complete", "interrupted", "diverged"};
   write_samples();
   file_.set_text("status", names[static_cast<std::size_t>(status)]);
   file_.flush();

@@ -10,6 +10,7 @@
 
 #include "data/hdf5.hpp"
 #include "data/output_file.hpp"
+#include "data/run_store.hpp"
 
 namespace equipde {
 
@@ -29,23 +30,19 @@ struct RunHeader {
   std::int64_t seed = 0;
 };
 
-enum class RunStatus : std::uint8_t { running, complete, diverged };
-
-class RunFile {
+class RunFile final : public RunStore {
  public:
-  /// Fills `values` with whole rows of a field, from `first_row` on.
-  using RowSource = std::function<void(int field, int first_row, std::span<double> values)>;
-
   /// Publishes the file at once, with no frames, so that it can be watched and outlives a killed run.
   RunFile(OutputFile output, const RunHeader& header);
 
   /// One value for each series. They reach the file with the next frame or status.
-  void append_sample(double time, std::span<const double> values);
+  void append_sample(double time, std::span<const double> values) override;
 
   /// Takes the rows in small bands. `/time` grows only once the frame is in the file.
-  void append_frame(double time, const RowSource& rows);
+  void append_frame(double time, const RowSource& rows) override;
 
-  void set_status(RunStatus status);
+  void set_status(RunStatus status) override;
+  void save_checkpoint(const Checkpoint& /*checkpoint*/, const RowSource& /*rows*/) override {}
 
  private:
   struct Series {

@@ -55,3 +55,4 @@ add_library(equipde_solver STATIC
   wave_stages.cpp
 )
 target_link_libraries(equipde_solver PUBLIC equipde_kernels equipde_data PRIVATE OpenMP::OpenMP_CXX equipde_cuda Eigen3::Eigen ZLIB::ZLIB ${CMAKE_DL_LIBS})
+include(runs.cmake OPTIONAL)

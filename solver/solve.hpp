@@ -1,30 +1,44 @@
-// Solves a case into a run file.
+// Solves a case, into memory or into a run file.
 #pragma once
 
-#include <functional>
+#include <filesystem>
+#include <nlohmann/json.hpp>
 #include <optional>
-#include <string>
 #include <vector>
 
-#include "data/output_file.hpp"
+#include "data/json.hpp"
+#include "data/progress.hpp"
+#include "solver/memory_run.hpp"
 #include "solver/simulation.hpp"
 
 namespace equipde {
 
-struct RunSummary {
-  std::string operator_identity;
-  Device device = Device::cpu;
-  Statistics statistics;
-  std::vector<std::optional<ErrorNorms>> errors;  ///< At the end time, for each unknown that has `exact`.
-  double end = 0;                                 ///< Earlier than the case's if the solution became steady.
-  bool is_steady = false;
-  int frames = 0;              ///< Saved after the initial one.
-  std::vector<double> series;  ///< At the end, in the order of `series_names`.
+struct SolveOptions {
+  Device device = Device::automatic;
+  Progress progress;
 };
 
-/// `on_progress` is given the share of the run's time that has passed. Throws InputError before anything is
-/// written; throws Diverged with the frames so far kept in the file.
-RunSummary solve(const Case& problem, OutputFile output, Device device = Device::automatic,
-                 const std::function<void(double)>& on_progress = {});
+/// A summary has the keys that docs/commands.md lists for `solve --json`; here it lacks `output`.
+struct Solution : RunData {
+  Json summary;
+};
+
+/// Throws InputError, also if the frames cannot fit in memory; Diverged; or Interrupted.
+[[nodiscard]] Solution solve(const Case& problem, const SolveOptions& options = {});
+
+struct RunOutput {
+  std::filesystem::path path;
+  bool overwrite = false;
+  /// Continues the run at `path`, if there is one.
+  bool resume = false;
+  /// Like the files that the case names, it is never replaced.
+  std::filesystem::path case_file;
+  /// Between checkpoints. By default they are as frequent as costs little.
+  std::optional<double> checkpoint_seconds;
+};
+
+/// Returns the summary. Throws InputError before anything is written; throws Diverged or Interrupted with the
+/// frames so far kept in the file.
+Json solve_to_file(const Case& problem, const RunOutput& output, const SolveOptions& options = {});
 
 }  // namespace equipde

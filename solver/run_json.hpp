@@ -1,10 +1,12 @@
 // The parts of a JSON summary that `solve` and `compare` share.
 #pragma once
 
-#include "cli/json.hpp"
+#include <nlohmann/json.hpp>
+
+#include "data/json.hpp"
 #include "solver/simulation.hpp"
 
-namespace equipde::cli {
+namespace equipde {
 
 inline Json json_of(const Statistics& statistics) {
   return {{"steps", statistics.steps},
@@ -18,4 +20,4 @@ inline Json json_of(const ErrorNorms& error) {
   return {{"max", error.max}, {"rms", error.rms}, {"relative_l2", error.relative_l2}};
 }
 
-}  // namespace equipde::cli
+}  // namespace equipde

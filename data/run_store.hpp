@@ -1,0 +1,52 @@
+// Where a run's results go. All that the solver saves passes through here, in bands of rows.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace equipde {
+
+/// Fills `values` with whole rows of a field or another plane, from `first_row` on.
+using RowSource = std::function<void(int plane, int first_row, std::span<double> values)>;
+
+/// Calls `visit(first_row, values)` on bands that cover a plane, with room for their values.
+template <class Visit>
+void for_each_band(std::size_t nx, std::size_t ny, const Visit& visit) {
+  constexpr std::size_t band_cells = 1 << 16;
+  const std::size_t band_rows = std::clamp<std::size_t>(band_cells / nx, 1, ny);
+  std::vector<double> band(band_rows * nx);
+  for (std::size_t row = 0; row < ny; row += band_rows) {
+    visit(static_cast<int>(row), std::span(band.data(), std::min(band_rows, ny - row) * nx));
+  }
+}
+
+/// With its planes, what a run needs to go on.
+struct Checkpoint {
+  std::map<std::string, std::vector<double>> numbers;
+  int plane_count = 0;
+  /// If not negative, the first planes are the fields of this frame, and are not saved again.
+  int frame = -1;
+};
+
+enum class RunStatus : std::uint8_t { running, complete, interrupted, diverged };
+
+class RunStore {
+ public:
+  virtual ~RunStore() = default;
+
+  /// One value for each series. They are kept with the next frame, checkpoint or status.
+  virtual void append_sample(double time, std::span<const double> values) = 0;
+  virtual void append_frame(double time, const RowSource& rows) = 0;
+
+  /// Replaces the previous checkpoint.
+  virtual void save_checkpoint(const Checkpoint& checkpoint, const RowSource& rows) = 0;
+  virtual void set_status(RunStatus status) = 0;
+};
+
+}  // namespace equipde
