@@ -85,7 +85,7 @@ Field Polynomial::sample(const Patch& patch) const {
 }
 
 Polynomial paper_polynomial(Random& random) {
-  Polynomial polynomial(10);
+  Polynomial polynomial(paper_degree);
   for (int j = 0; j <= polynomial.degree(); ++j) {
     for (int i = 0; i + j <= polynomial.degree(); ++i) polynomial.coefficient(i, j) = random.uniform(-1, 1);
   }

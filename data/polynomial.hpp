@@ -35,6 +35,9 @@ class Polynomial {
   [[nodiscard]] double& coefficient(int i, int j) { return coefficients_[j * (degree_ + 1) + i]; }
   [[nodiscard]] double coefficient(int i, int j) const { return coefficients_[j * (degree_ + 1) + i]; }
 
+  /// All of them, as a square matrix [j, i].
+  [[nodiscard]] const std::vector<double>& coefficients() const { return coefficients_; }
+
   [[nodiscard]] PointInvariants invariants(double x, double y) const;
   [[nodiscard]] Field sample(const Patch& patch) const;
 
@@ -46,7 +49,9 @@ class Polynomial {
 /// The points (i/29, j/29) for i, j from -14 to 14, on which the paper samples its polynomials.
 inline constexpr Patch paper_patch{.size = 29, .spacing = 1.0 / 29};
 
-/// Total degree 10, with coefficients uniform in [-1, 1].
+inline constexpr int paper_degree = 10;
+
+/// Of total degree `paper_degree`, with coefficients uniform in [-1, 1].
 [[nodiscard]] Polynomial paper_polynomial(Random& random);
 
 /// The Taylor polynomial of three random plane waves with wavelengths of 4 and more, and amplitudes about

@@ -47,7 +47,7 @@ TEST_F(Train, RefusesBadOptions) {
   EXPECT_THAT(refusal("train --radius 0 -o m.h5"), HasSubstr("use 1 to 6"));
   EXPECT_THAT(refusal("train --radius 7 -o m.h5"), HasSubstr("use 1 to 6"));
   EXPECT_THAT(refusal("train --seed -1 -o m.h5"), HasSubstr("--seed"));
-  EXPECT_THAT(refusal("train --model se2-cnn -o m.h5"), HasSubstr("not available"));
+  EXPECT_THAT(refusal("train --model se2cnn -o m.h5"), HasSubstr("se2-cnn"));
   EXPECT_THAT(refusal("train --device cuda -o m.h5", "CUDA_VISIBLE_DEVICES="), HasSubstr("--device cuda"));
 }
 
