@@ -1,0 +1,1 @@
+equipde_add_models_test(constraints_tests integrals_test.cpp monotone_test.cpp pointwise_test.cpp symmetry_test.cpp)
