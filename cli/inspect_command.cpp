@@ -31,6 +31,14 @@ Measures measure(const Stencils& stencils) {
            {"hess_sq", "hess_sq, L2 over sums of waves", nonlinear.hess_sq}}};
 }
 
+Json training_of(const Operator& op) {
+  Json training = Json::object();
+  for (const auto& entry : op.training) {
+    std::visit([&](const auto& value) { training[entry.first] = value; }, entry.second);
+  }
+  return training;
+}
+
 Json summarize(const Operator& op, const Measures& measures) {
   Json summary{{"operator", op.name},
                {"identity", op.identity},
@@ -42,16 +50,20 @@ Json summarize(const Operator& op, const Measures& measures) {
   for (const Measure& row : measures) {
     summary["accuracy"][row.key] = {{"error", row.accuracy.error}, {"spread", row.accuracy.spread}};
   }
-  Json& training = summary["training"] = Json::object();
-  for (const auto& entry : op.training) {
-    std::visit([&](const auto& value) { training[entry.first] = value; }, entry.second);
-  }
+  summary["training"] = training_of(op);
   return summary;
 }
 
 template <class... Values>
 void print_row(std::string_view label, fmt::format_string<Values...> format, Values&&... values) {
   fmt::print("  {:<42}{}\n", label, fmt::format(format, std::forward<Values>(values)...));
+}
+
+void print_training(const Operator& op) {
+  if (!op.training.empty()) fmt::print("\nTraining\n");
+  for (const auto& entry : op.training) {
+    std::visit([&](const auto& value) { print_row(entry.first, "{}", value); }, entry.second);
+  }
 }
 
 void print_report(const Operator& op, const Measures& measures) {
@@ -75,16 +87,27 @@ void print_report(const Operator& op, const Measures& measures) {
   for (const Measure& row : measures)
     print_row(row.label, "{:<10.2e}{:.2e}", row.accuracy.error, row.accuracy.spread);
 
-  if (!op.training.empty()) fmt::print("\nTraining\n");
-  for (const auto& entry : op.training) {
-    std::visit([&](const auto& value) { print_row(entry.first, "{}", value); }, entry.second);
-  }
+  print_training(op);
+}
+
+void inspect_network(const Operator& op, bool as_json) {
+  Json summary{{"operator", op.name},
+               {"identity", op.identity},
+               {"model", op.network->kind},
+               {"certificate", nullptr},
+               {"training", training_of(op)}};
+  if (!op.takes_steps()) summary["radius"] = open_invariant_network(op, Device::cpu)->reach();
+  if (as_json) return print_json(summary);
+  fmt::print("{}: a network of the kind {}, with no certificate\n", op.identity, op.network->kind);
+  if (!op.takes_steps()) print_row("cells seen each way", "{}", summary["radius"].get<int>());
+  print_training(op);
 }
 
 }  // namespace
 
 void run(const InspectArguments& arguments) {
   const Operator op = load_operator(arguments.operator_name);
+  if (op.network) return inspect_network(op, arguments.json);
   const Measures measures = measure(op.stencils);
   if (arguments.json) {
     print_json(summarize(op, measures));

@@ -2,7 +2,10 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(ZLIB REQUIRED)
 
 include(${PROJECT_SOURCE_DIR}/cmake/embed_models.cmake)
-equipde_embed_models(${CMAKE_CURRENT_BINARY_DIR}/builtin_models.cpp learned learned-3x3)
+file(GLOB builtin_models CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/models/builtin ${PROJECT_SOURCE_DIR}/models/builtin/*.h5)
+list(TRANSFORM builtin_models REPLACE "\\.h5$" "")
+list(SORT builtin_models)
+equipde_embed_models(${CMAKE_CURRENT_BINARY_DIR}/builtin_models.cpp ${builtin_models})
 
 add_library(equipde_solver STATIC
   ${CMAKE_CURRENT_BINARY_DIR}/builtin_models.cpp
@@ -21,8 +24,10 @@ add_library(equipde_solver STATIC
   direction_dependence.cpp
   discretizer.cpp
   engine.cpp
+  field_view.cpp
   fixed_steps.cpp
   flux_form.cpp
+  growth_watch.cpp
   integrator.cpp
   invariants.cpp
   layout.cpp
@@ -31,8 +36,11 @@ add_library(equipde_solver STATIC
   lowering.cpp
   materials.cpp
   network.cpp
+  network_calls.cpp
+  network_steps.cpp
   operator.cpp
   operator_file.cpp
+  padding.cpp
   parser.cpp
   probe_fit.cpp
   probe_surroundings.cpp
@@ -43,6 +51,7 @@ add_library(equipde_solver STATIC
   sampler.cpp
   simulation.cpp
   solve.cpp
+  snapshot.cpp
   spectrum.cpp
   steady_state.cpp
   stepper.cpp

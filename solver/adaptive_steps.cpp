@@ -11,7 +11,7 @@
 namespace equipde {
 namespace {
 
-/// Forcing that changes in time is looked at in at least this many steps per run.
+/// Forcing that changes in time is looked at in steps no longer than the next frame's time over this.
 constexpr double fewest_forced_steps = 100;
 
 /// A jump in time is crossed with a step or two at the shortest length; a blow-up needs ever more.
@@ -35,8 +35,7 @@ class AdaptiveSteps final : public Integrator {
         seen_(engine.initial_extents),
         state_(wide_.start()) {
     check_step(engine, timing, stability_margin * wide_.stable_step(state_.spectrum));
-    if (engine.system.depends_on_time()) longest_step_ = timing.frames.back() / fewest_forced_steps;
-    first_step_ = dt_ = std::min(0.1 / state_.spectrum.radius, 1e-4 * timing.frames.back());
+    first_step_ = dt_ = std::min(0.1 / state_.spectrum.radius, 1e-3 * timing.frames.front());
     if (timing.dt) dt_ = timing.dt->value;
   }
 
@@ -58,6 +57,12 @@ class AdaptiveSteps final : public Integrator {
     shortest_steps_ = is_shortest ? shortest_steps_ + 1 : 0;
     if (shortest_steps_ > most_shortest_steps) diverge(engine_, trial.worst_unknown, end);
     accept(std::move(trial), end);
+  }
+
+  void archive(Archive& archive) override {
+    archive("adaptive_steps", state_, seen_, guard_, stall_, is_state_monotone_, monotone_steps_ahead_,
+            wide_error_ratio_, first_step_, dt_, last_length_, was_rejected_, shortest_steps_);
+    if (is_state_monotone_ || monotone_steps_ahead_ > 0) has_monotone_stepper();
   }
 
   [[nodiscard]] double roundings() const override { return roundings_in(last_length_); }
@@ -82,7 +87,8 @@ class AdaptiveSteps final : public Integrator {
 
   [[nodiscard]] double end_of_step(double target) const {
     const double remaining = target - engine_.time;
-    const double longest = std::min({dt_, timing_.dt ? timing_.dt->value : longest_step_,
+    const double forced = is_forced_ ? target / fewest_forced_steps : INFINITY;
+    const double longest = std::min({dt_, timing_.dt ? timing_.dt->value : forced,
                                      stability_margin * wide_.stable_step(state_.spectrum)});
     const double steps = steps_to_cover(remaining, std::max(longest, shortest_step() / 2));
     return steps == 1 ? target : engine_.time + remaining / steps;
@@ -248,7 +254,7 @@ class AdaptiveSteps final : public Integrator {
   int monotone_steps_ahead_ = 0;    ///< Before the wide operator is tried again.
   double wide_error_ratio_ = 1;     ///< A wide step's error over that of the 3x3 step that replaced it.
   double first_step_;
-  double longest_step_ = INFINITY;
+  bool is_forced_ = engine_.system.depends_on_time();
   double dt_;
   double last_length_ = 0;
   bool was_rejected_ = false;

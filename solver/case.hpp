@@ -9,6 +9,7 @@
 
 #include "data/field_file.hpp"
 #include "kernels/grid.hpp"
+#include "solver/field_view.hpp"
 
 namespace equipde {
 
@@ -25,6 +26,7 @@ using Formula = Located<std::string>;
 /// A formula, or a file with one value for each cell; `read_cells` in case_grid.hpp reads that.
 struct FormulaOrFile : Formula {
   std::optional<FieldSource> file;  ///< If there is one, the formula's text is empty.
+  std::optional<FieldView> array;   ///< Stands in for the file.
 };
 
 struct Parameter {

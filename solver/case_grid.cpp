@@ -98,11 +98,30 @@ Grid read_grid(const Setting& section) {
   return grid;
 }
 
+void bind_arrays(Case& problem, const std::map<std::string, FieldView>& arrays) {
+  const auto bind = [&](FormulaOrFile& data) {
+    for (const auto& [name, array] : arrays) {
+      if (data.file && data.file->file == problem.folder / name) data.array = array;
+    }
+  };
+  for (Parameter& parameter : problem.parameters) bind(parameter.formula);
+  for (Unknown& unknown : problem.unknowns) {
+    bind(unknown.initial);
+    std::ranges::for_each(unknown.initial_derivatives, bind);
+  }
+}
+
 Field read_cells(const FormulaOrFile& data, const Grid& grid) {
   const FieldSource& source = data.file.value();  // NOLINT(bugprone-unchecked-optional-access)
   Field field;
   try {
-    field = read_field(source);
+    if (data.array) {
+      data.array->require_finite(source.file);
+      field = Field(data.array->nx, data.array->ny);
+      std::ranges::copy(data.array->values, field.values.begin());
+    } else {
+      field = read_field(source);
+    }
   } catch (const InputError& error) {
     throw InputError(data.where, error.what());
   }

@@ -1,6 +1,8 @@
 // The [grid] section of a case file, and data that must fit it.
 #pragma once
 
+#include <map>
+
 #include "data/settings.hpp"
 #include "solver/case.hpp"
 
@@ -12,6 +14,10 @@ inline constexpr std::size_t max_cells =
 
 /// Throws InputError. If the cells are not square, the message suggests counts that make them so.
 [[nodiscard]] Grid read_grid(const Setting& section);
+
+/// Makes each `{ file = "NAME" }` of the case read the array of that name, if there is one. The arrays must
+/// outlive the case.
+void bind_arrays(Case& problem, const std::map<std::string, FieldView>& arrays);
 
 /// The values in `data.file`. Throws InputError unless there is one for each cell of `grid`.
 [[nodiscard]] Field read_cells(const FormulaOrFile& data, const Grid& grid);

@@ -165,7 +165,10 @@ void measure(const Case& problem, Runner& runner, Comparison& comparison, Operat
            .space_error = distance(tight, reference),
            .time_error = distance(stated[i], tight),
            .space_error_map = difference(tight, reference),
-           .direction_dependence = PowerSpectrum(reference, problem.grid).direction_dependence(laplacian)});
+           .direction_dependence =
+               simulation.used_operator().network
+                   ? NAN
+                   : PowerSpectrum(reference, problem.grid).direction_dependence(laplacian)});
     }
   });
   if (comparison.contour_level) {
@@ -181,7 +184,10 @@ std::vector<OperatorScore> load_all(std::span<const std::string> operators) {
   std::vector<OperatorScore> scores;
   for (const std::string& name : operators) {
     if (std::ranges::count(operators, name) > 1) throw InputError("--operators", name + " is given twice");
-    scores.push_back({name, load_operator(name).identity});
+    const Operator op = load_operator(name);
+    if (op.takes_steps())
+      throw InputError("--operators", name + " is a PINN, whose step cannot be refined; use solve");
+    scores.push_back({name, op.identity});
   }
   return scores;
 }

@@ -33,7 +33,7 @@ struct FieldScore {
   ErrorNorms space_error;  ///< The tight run against the reference.
   ErrorNorms time_error;   ///< The stated run against the tight run. It includes round-off.
   Field space_error_map;
-  double direction_dependence = 0;  ///< Of the operator's Laplacian, on the reference.
+  double direction_dependence = 0;  ///< Of the operator's Laplacian, on the reference; NaN for a network.
 };
 
 struct OperatorScore {

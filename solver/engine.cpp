@@ -22,10 +22,15 @@ Engine::Engine(const System& system, const Operator& op, const SweeperSetup& set
     : system(system),
       op(op),
       setup(setup),
+      device(device),
       walls(system, setup.grid, setup.reach),
       sweeper(make_sweeper(device, setup)),
       longest_queue_(system.has_moving_walls() ? longest_queue_with_moving_walls : longest_queue) {
   for (const Equation& equation : system.equations) set_initial_state(equation);
+  if (op.network && !op.takes_steps()) {
+    network_ = open_invariant_network(op, device);
+    require_room_for(*network_, system, op.name);
+  }
   outline_values_.resize(system.size());
   for (int f = 0; f < system.size(); ++f) {
     const Layout* layout = system.equations[f].layout.get();
@@ -85,6 +90,18 @@ void Engine::set_initial_state(const Equation& equation) {
 
 LoweredProgram& Engine::compile(std::span<const std::optional<Expr>> outputs, std::span<const Expr> watched,
                                 const Operator& with) {
+  if (!network_) return lowered(outputs, watched, with);
+  std::vector all_outputs(outputs.begin(), outputs.end());
+  std::vector all_watched(watched.begin(), watched.end());
+  const std::vector<NetworkCall> calls = extract_network_calls(system, all_outputs, all_watched);
+  LoweredProgram& program = lowered(all_outputs, all_watched, with);
+  for (const NetworkCall& call : calls)
+    calls_[&program].emplace_back(call, &lowered(call.outputs(), {}, with));
+  return program;
+}
+
+LoweredProgram& Engine::lowered(std::span<const std::optional<Expr>> outputs, std::span<const Expr> watched,
+                                const Operator& with) {
   LoweredProgram& lowered =
       programs_.emplace_back(lower(*system.tree, outputs, watched, with.stencils, setup.grid.spacing));
   for (Instruction& instruction : lowered.program.code) {
@@ -95,6 +112,15 @@ LoweredProgram& Engine::compile(std::span<const std::optional<Expr>> outputs, st
 
 void Engine::push(Slots& slots, LoweredProgram& lowered, std::initializer_list<double> arguments) {
   if (queue_.size() == longest_queue_) finish(slots);
+  if (const auto calls = calls_.find(&lowered); calls != calls_.end()) {
+    for (const auto& [call, preparation] : calls->second) {
+      finish(slots);
+      Slots prepared = slots;
+      push(prepared, *preparation, arguments);
+      finish(prepared);
+      call.complete(*network_, *sweeper, setup.grid, prepared, slots);
+    }
+  }
   note_outline_values(*arguments.begin());
   lowered.scalars.evaluate(arguments, scalars_);
   scalars_end_.push_back(scalars_.size());
@@ -110,6 +136,11 @@ std::vector<Extent> Engine::finish(Slots& slots) {
   scalars_.clear();
   scalars_end_.clear();
   return extents;
+}
+
+void Engine::archive(Archive& archive) {
+  archive("engine", fields, time, is_steady, walls, outline_values_, statistics.steps,
+          statistics.rejected_steps, statistics.monotone_steps, statistics.operator_applications);
 }
 
 void Engine::diverge(int unknown, double at_time) const {

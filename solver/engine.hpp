@@ -12,6 +12,7 @@
 #include "kernels/sweeper.hpp"
 #include "solver/device.hpp"
 #include "solver/lowering.hpp"
+#include "solver/network_calls.hpp"
 #include "solver/sampler.hpp"
 #include "solver/simulation.hpp"
 #include "solver/system.hpp"
@@ -42,12 +43,15 @@ class Engine {
     return all;
   }
 
+  void archive(Archive& archive);
+
   /// Throws Diverged.
   [[noreturn]] void diverge(int unknown, double at_time) const;
 
   const System& system;
   const Operator& op;
   const SweeperSetup setup;
+  const Device device;
   Walls walls;
   std::unique_ptr<Sweeper> sweeper;
 
@@ -63,6 +67,8 @@ class Engine {
   void set_initial_state(const Equation& equation);
   void note_outline_values(double at_time);
   int plane_of(int table);
+  LoweredProgram& lowered(std::span<const std::optional<Expr>> outputs, std::span<const Expr> watched,
+                          const Operator& with);
 
   /// A value imposed on the outline of a mask or a held region.
   struct OutlineValue {
@@ -76,6 +82,9 @@ class Engine {
   std::vector<Extent> outline_values_;
   std::map<int, int> planes_;  ///< By table.
   std::deque<LoweredProgram> programs_;
+  std::unique_ptr<InvariantNetwork> network_;
+  /// The network's calls that must come before a program, each with the program that prepares it.
+  std::map<const LoweredProgram*, std::vector<std::pair<NetworkCall, LoweredProgram*>>> calls_;
   std::size_t longest_queue_;
   std::vector<Level> queue_;
   std::vector<double> scalars_;

@@ -20,12 +20,15 @@ constexpr double shortest_batch = 255;
 constexpr double longest_batch = 4095;
 /// When the step follows the solution's spectrum, that is measured again this often.
 constexpr double nonlinear_batch = 31;
+/// A network's steps are slow, and growth must be seen early.
+constexpr double network_batch = 7;
 
 /// Nothing damps the errors of the shortest waves, and noise keeps exciting them, so they have to be
 /// resolved. At this share of the stability limit, the Heun scheme's variance is 8% low in the very shortest.
 constexpr double resolving_margin = 0.25;
 
-/// Stability says nothing about how fast reactions or forcing act, so a run with them has this many steps.
+/// Stability says nothing about how fast reactions or forcing act, so with them a step is no longer than
+/// the next frame's time over this.
 constexpr double fewest_steps = 1000;
 
 /// Rather than shorten its steps by more than this to keep waves from growing, forward Euler is refused.
@@ -89,17 +92,23 @@ class FixedSteps final : public Integrator {
                        R"(forward Euler makes this equation's waves grow; use scheme = "auto")");
     }
     check_step(engine, timing, stable_step(first.spectrum));
-    longest_ = timing.dt ? timing.dt->value : automatic_step(first.spectrum);
+    spectrum_ = first.spectrum;
     note_stable(first);
     const double affordable = std::floor(cell_updates_per_batch / engine.setup.grid.cell_count());
     batch_ = is_nonlinear() && !timing.dt ? nonlinear_batch
                                           : std::clamp(affordable, shortest_batch, longest_batch);
+    if (engine.op.network) batch_ = network_batch;
     can_go_back_ = is_nonlinear() || affordable >= shortest_batch;
   }
 
   void advance_towards(double target) override {
     const bool adapts = is_nonlinear() && !timing_.dt;
-    if (target != plan_.target || adapts)
+    if (target != plan_.target) {
+      plan_.target = target;
+      plan_.steps = 0;
+      longest_ = timing_.dt ? timing_.dt->value : automatic_step();
+    }
+    if (plan_.steps == 0 || adapts)
       plan_ = {engine_.time, target, steps_to_cover(target - engine_.time, longest_)};
     const Slots before = can_go_back_ ? engine_.fields : Slots();
     const double count = batch_length();
@@ -123,11 +132,16 @@ class FixedSteps final : public Integrator {
       engine_.statistics.rejected_steps += static_cast<std::int64_t>(count);
       return;
     }
-    if (adapts) longest_ = automatic_step(after.spectrum);
+    spectrum_ = after.spectrum;
+    if (adapts) longest_ = automatic_step();
     plan_.taken += count;
     engine_.time = reached;
     engine_.statistics.steps += static_cast<std::int64_t>(count);
     if (is_stable) note_stable(after);
+  }
+
+  void archive(Archive& archive) override {
+    archive("fixed_steps", plan_, spectrum_, longest_, batch_, stable_sizes_, stall_);
   }
 
  private:
@@ -138,6 +152,7 @@ class FixedSteps final : public Integrator {
     double steps = 0;
     double taken = 0;
 
+    auto members() { return std::tie(start, target, steps, taken); }
     [[nodiscard]] double dt() const { return (target - start) / steps; }
     [[nodiscard]] double time_after(double step) const {
       return step == steps ? target : start + step * dt();
@@ -155,18 +170,20 @@ class FixedSteps final : public Integrator {
   [[nodiscard]] double stable_step(const Spectrum& spectrum) const {
     const double limit = 2 / spectrum.radius;
     if (spectrum.frequency == 0 || !(limit > 0)) return limit;
-    const double end = timing_.frames.back();
+    // Heun's automatic steps stay far below this limit, so the time to the next frame can stand for the
+    // run's.
+    const double end = is_euler_ || timing_.dt || plan_.target == 0 ? timing_.frames.back() : plan_.target;
     const double square = spectrum.frequency * spectrum.frequency;
     return std::min(limit, is_euler_ ? std::max(spectrum.damping, 1 / end) / square
                                      : std::cbrt(std::max(spectrum.damping, 4 / end) / (square * square)));
   }
 
-  [[nodiscard]] double automatic_step(const Spectrum& spectrum) const {
+  [[nodiscard]] double automatic_step() const {
     const System& system = engine_.system;
     const bool must_resolve = system.has_noise() || system.equations.back().derivative_of;
-    const double step = (must_resolve ? resolving_margin : stability_margin) * stable_step(spectrum);
+    const double step = (must_resolve ? resolving_margin : stability_margin) * stable_step(spectrum_);
     const bool is_plain = !must_resolve && !is_nonlinear() && !system.depends_on_time();
-    return is_plain ? step : std::min(step, timing_.frames.back() / fewest_steps);
+    return is_plain ? step : std::min(step, plan_.target / fewest_steps);
   }
 
   /// A run that looks for a steady state needs to look often, and out of step with its frames.
@@ -220,7 +237,8 @@ class FixedSteps final : public Integrator {
   StallWatch stall_;
   std::vector<LoweredProgram*> levels_;  ///< Of one step.
   LoweredProgram* look_;
-  double longest_;
+  Spectrum spectrum_;
+  double longest_ = 0;
   double batch_;
   bool can_go_back_;  ///< Whether the state before a batch is kept, which large linear runs cannot afford.
   std::vector<double> stable_sizes_;  ///< Each unknown's largest while the step was within its limit.

@@ -26,9 +26,12 @@ double rounded_down(double step) {
 
 }  // namespace
 
-std::unique_ptr<Integrator> make_integrator(Engine& engine, const Timing& timing) {
+std::unique_ptr<Integrator> make_integrator(Engine& engine, const Case& problem) {
+  const Timing& timing = problem.time;
   const bool is_fixed = timing.scheme == Scheme::euler || engine.system.has_noise();
-  std::unique_ptr<Integrator> scheme = (is_fixed ? make_fixed_steps : make_adaptive_steps)(engine, timing);
+  std::unique_ptr<Integrator> scheme =
+      engine.op.takes_steps() ? make_network_steps(engine, problem)
+                              : (is_fixed ? make_fixed_steps : make_adaptive_steps)(engine, timing);
   return timing.steady ? stopping_at_steady_state(engine, *timing.steady, std::move(scheme))
                        : std::move(scheme);
 }

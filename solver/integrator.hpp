@@ -15,21 +15,27 @@ class Integrator {
  public:
   virtual ~Integrator() = default;
 
-  /// Takes one step or several, never past `target`, which it reaches exactly. Throws Diverged.
+  /// Takes one step or several, never past `target`, which it reaches exactly. Steps do not depend on later
+  /// frames, so that a run can be extended. Throws Diverged.
   virtual void advance_towards(double target) = 0;
+
+  virtual void archive(Archive& archive) = 0;
 
   /// How many roundings of noise the fields may carry.
   [[nodiscard]] virtual double roundings() const { return 2; }
 };
 
 /// The scheme that the case asks for, or that suits its equations. Throws InputError if it would be unstable.
-[[nodiscard]] std::unique_ptr<Integrator> make_integrator(Engine& engine, const Timing& timing);
+[[nodiscard]] std::unique_ptr<Integrator> make_integrator(Engine& engine, const Case& problem);
 
 /// Forward Euler, or the stochastic Heun scheme where `auto` meets noise.
 [[nodiscard]] std::unique_ptr<Integrator> make_fixed_steps(Engine& engine, const Timing& timing);
 
 /// Runge-Kutta steps under error control, which keep diffusion within the range of its data.
 [[nodiscard]] std::unique_ptr<Integrator> make_adaptive_steps(Engine& engine, const Timing& timing);
+
+/// Steps that the operator's PINN takes whole. Throws InputError if it was trained for another case.
+[[nodiscard]] std::unique_ptr<Integrator> make_network_steps(Engine& engine, const Case& problem);
 
 /// Sets `Engine::is_steady` once no field changes by more than `least_rate` of its range per unit of time.
 [[nodiscard]] std::unique_ptr<Integrator> stopping_at_steady_state(Engine& engine, double least_rate,
@@ -65,6 +71,10 @@ class StallWatch {
 
   /// To be asked after every attempt at a step or a batch.
   [[nodiscard]] bool has_stalled(const Engine& engine);
+
+  auto members() {
+    return std::tie(longest_stride_, last_time_, last_steps_, slow_since_time_, slow_since_steps_);
+  }
 
  private:
   double end_;

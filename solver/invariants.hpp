@@ -4,8 +4,8 @@
 #include <array>
 #include <string_view>
 
-#include "data/field.hpp"
 #include "solver/device.hpp"
+#include "solver/field_view.hpp"
 #include "solver/operator.hpp"
 
 namespace equipde {
@@ -18,10 +18,16 @@ struct InvariantOptions {
   bool periodic = false;  ///< Otherwise the field is extrapolated past its edges, exactly for quadratics.
   Precision precision = Precision::f64;
   Device device = Device::automatic;
+  std::string name = "field";  ///< For messages.
 };
 
-/// In the order of `invariant_names`.
-[[nodiscard]] std::array<Field, 5> invariants(const Field& field, const Operator& op,
+/// Writes the invariants after `u`, in the order of `invariant_names`, each of the field's size. Throws
+/// InputError if the spacing is not positive, or the field or a result is not finite.
+void write_invariants(FieldView field, const Operator& op, const InvariantOptions& options,
+                      const std::array<std::span<double>, 4>& results);
+
+/// The same, with `u`.
+[[nodiscard]] std::array<Field, 5> invariants(Field field, const Operator& op,
                                               const InvariantOptions& options);
 
 }  // namespace equipde

@@ -32,11 +32,22 @@ constexpr std::array<Classical, 6> classical_operators{{
     {"iso4", isotropic_differences, 4, "iso2"},
 }};
 
+constexpr std::array<std::string_view, 3> deep_kinds{"se2-cnn", "r2-cnn", "pinn"};
+constexpr std::string_view builtin_network = "se2-cnn";
+
+/// Steps leave room for a network that is this much stiffer than second-order differences.
+constexpr double network_allowance = 1.5;
+
 /// The entry of that name, or null.
 template <class Table>
 const auto* find_named(const Table& table, std::string_view name) {
   const auto found = std::ranges::find(table, name, &Table::value_type::name);
   return found == table.end() ? nullptr : &*found;
+}
+
+std::string identity_of(const std::string& name, std::span<const double> weights) {
+  const auto checksum = crc32_z(0, reinterpret_cast<const Bytef*>(weights.data()), weights.size_bytes());
+  return fmt::format("{} (crc32 {:08x})", name, checksum);
 }
 
 std::string identity_of(const std::string& name, const Stencils& stencils) {
@@ -46,9 +57,20 @@ std::string identity_of(const std::string& name, const Stencils& stencils) {
       for (int dx = 0; dx <= stencil->radius(); ++dx) weights.push_back(stencil->weight(dx, dy));
     }
   }
-  const auto checksum =
-      crc32_z(0, reinterpret_cast<const Bytef*>(weights.data()), weights.size() * sizeof(double));
-  return fmt::format("{} (crc32 {:08x})", name, checksum);
+  return identity_of(name, weights);
+}
+
+bool is_deep(const ModelFile& model) { return std::ranges::count(deep_kinds, model.kind) > 0; }
+
+Operator deep_operator(const std::string& name, ModelFile model, const std::filesystem::path& file) {
+  std::vector<double> weights;
+  for (const auto& [key, array] : model.weights)
+    weights.insert(weights.end(), array.values.begin(), array.values.end());
+  const Stencils stencils = central_differences(2);
+  Operator op{name, identity_of(name, weights), stencils, certify(stencils), model.training, file};
+  for (const auto& [key, entry] : certificate_entries) op.certificate.*entry *= network_allowance;
+  op.network = std::make_shared<const ModelFile>(std::move(model));
+  return op;
 }
 
 /// A name with neither folder nor extension that no file has was probably meant as a built-in one.
@@ -56,7 +78,8 @@ void refuse_misspelt_builtin(const std::filesystem::path& name, const std::files
   std::error_code ignored;
   if (name.has_extension() || name.has_parent_path() || std::filesystem::is_regular_file(path, ignored))
     return;
-  const std::vector<std::string> names = builtin_operator_names();
+  std::vector<std::string> names = builtin_operator_names();
+  names.emplace_back(builtin_network);
   throw InputError(fmt::format("{} Give {} or a model file", unknown_name("operator", name.string(), names),
                                fmt::join(names, ", ")));
 }
@@ -65,7 +88,9 @@ void refuse_misspelt_builtin(const std::filesystem::path& name, const std::files
 
 std::vector<std::string> builtin_operator_names() {
   std::vector<std::string> names;
-  for (const BuiltinModel& model : builtin_models()) names.emplace_back(model.name);
+  for (const BuiltinModel& model : builtin_models()) {
+    if (model.name != builtin_network) names.emplace_back(model.name);
+  }
   for (const Classical& classical : classical_operators) names.emplace_back(classical.name);
   return names;
 }
@@ -77,16 +102,24 @@ Operator load_operator(const std::string& name, const std::filesystem::path& fol
   }
   if (const BuiltinModel* builtin = find_named(builtin_models(), name)) {
     // The test suite proves these certificates, so that start-up need not.
-    const ModelFile model = read_model_image(builtin->bytes, name);
+    ModelFile model = read_model_image(builtin->bytes, name);
+    if (is_deep(model)) return deep_operator(name, std::move(model), {});
     const Stencils stencils = stencils_of(model, name);
     return {name, identity_of(name, stencils), stencils, stored_certificate(model, name), model.training};
   }
   const std::filesystem::path path = folder / name;
   refuse_misspelt_builtin(name, path);
-  const ModelFile model = read_model_file(path);
+  ModelFile model = read_model_file(path);
+  if (is_deep(model)) return deep_operator(name, std::move(model), path);
   const Stencils stencils = stencils_of(model, path);
   const Certificate certificate = verified_certificate(stencils, stored_certificate(model, path), path);
   return {name, identity_of(name, stencils), stencils, certificate, model.training, path};
+}
+
+std::unique_ptr<InvariantNetwork> open_invariant_network(const Operator& op, Device device) {
+  if (op.takes_steps())
+    throw InputError(op.name, "this PINN takes the steps of one case, and gives no invariants");
+  return load_networks().open_invariant_network(*op.network, op.name, device);
 }
 
 std::optional<Operator> monotone_substitute(const Operator& wide) {

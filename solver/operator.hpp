@@ -9,6 +9,7 @@
 
 #include "data/model_file.hpp"
 #include "kernels/stencil.hpp"
+#include "solver/network.hpp"
 
 namespace equipde {
 
@@ -37,12 +38,22 @@ struct Operator {
   Certificate certificate;
   Provenance training;         ///< Empty for a classical operator.
   std::filesystem::path file;  ///< Empty for a built-in operator.
+  /// A deep network's weights. The stencils are then second-order differences, for the cells near walls, and
+  /// the certificate is an allowance, not a proof.
+  std::shared_ptr<const ModelFile> network;
+
+  /// Whether the network is a PINN, which takes a whole time step.
+  [[nodiscard]] bool takes_steps() const { return network && network->kind == "pinn"; }
 };
 
+/// Those with stencils; "se2-cnn" is built in too.
 [[nodiscard]] std::vector<std::string> builtin_operator_names();
 
 /// A built-in operator, or a model file relative to `folder`. Throws InputError.
 [[nodiscard]] Operator load_operator(const std::string& name, const std::filesystem::path& folder = {});
+
+/// Of an operator with a network. Throws InputError if that gives no invariants.
+[[nodiscard]] std::unique_ptr<InvariantNetwork> open_invariant_network(const Operator& op, Device device);
 
 /// The 3x3 operator of the same family, whose Laplacian makes no new extremes; none if this one makes none
 /// itself.

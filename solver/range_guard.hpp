@@ -36,6 +36,8 @@ class RangeGuard {
   /// Counts an accepted step of that length towards the end of the watch on reacting unknowns.
   void note_step(double length);
 
+  auto members() { return std::tie(watches_, elapsed_); }
+
  private:
   struct Watch {
     bool has_low = false;
@@ -44,6 +46,8 @@ class RangeGuard {
     bool reacts = false;  ///< It has a nonlinear source, which can keep fronts steep for good.
     Extent data;          ///< Initial and ambient.
     bool has_rung = false;
+
+    auto members() { return std::tie(has_low, has_high, is_forced, reacts, data, has_rung); }
   };
 
   /// How far past each bound an unknown is; 0 or less if it is within, or not watched.

@@ -9,6 +9,7 @@
 #include <cmath>
 
 #include "data/error.hpp"
+#include "solver/growth_watch.hpp"
 #include "solver/integrator.hpp"
 #include "solver/materials.hpp"
 #include "solver/readout.hpp"
@@ -29,7 +30,7 @@ Operator operator_of(const Case& problem) {
 
 /// Rough, and only for choosing the device.
 double expected_cpu_seconds(const Case& problem, const System& system, const Operator& op) {
-  constexpr double cell_updates_per_second = 2e9;
+  const double cell_updates_per_second = op.network ? 1e6 : 2e9;
   const double h = problem.grid.spacing;
   const double end = problem.time.frames.back();
   double radius = 0;
@@ -91,8 +92,7 @@ SweeperSetup setup_of(const Case& problem, const System& system, const Operator&
 
 struct Simulation::State {
   State(const Case& problem, Device requested)
-      : timing(problem.time),
-        probes(problem.probes),
+      : problem(problem),
         system(system_of(problem)),
         op(operator_of(problem)),
         device(device_for(problem, system, op, requested)),
@@ -104,13 +104,14 @@ struct Simulation::State {
     if (!watched.empty()) material_watch = &engine.compile(unchanged, watched, op);
     if (has_rough_material()) use_flux_form();
     start();
-    for (const Probe& point : probes)
+    for (const Probe& point : problem.probes)
       static_cast<void>(probe_value(engine, 0, point));  // refuses one outside
+    if (op.network && !op.takes_steps()) growth_watch.emplace(problem, engine);
   }
 
   /// Compiles the system's present rates and integrands.
   void start() {
-    integrator = make_integrator(engine, timing);
+    integrator = make_integrator(engine, problem);
     integrands.clear();
     for (const Located<Expr>& integrand : system.integrands) {
       const std::array outputs{std::optional(integrand.value)};
@@ -143,8 +144,25 @@ struct Simulation::State {
     }
   }
 
-  Timing timing;
-  std::vector<Probe> probes;
+  void archive(Archive& archive) {
+    bool has_wide_materials = material_watch != nullptr;
+    archive("simulation", has_wide_materials);
+    if (material_watch != nullptr && !has_wide_materials) {
+      use_flux_form();
+      start();
+    }
+    engine.archive(archive);
+    integrator->archive(archive);
+    if (growth_watch) archive("growth_watch", *growth_watch);
+  }
+
+  [[nodiscard]] Archive saved() {
+    Archive result;
+    archive(result);
+    return result;
+  }
+
+  Case problem;
   System system;
   Operator op;
   Device device;
@@ -152,10 +170,17 @@ struct Simulation::State {
   std::unique_ptr<Integrator> integrator;
   std::vector<LoweredProgram*> integrands;
   LoweredProgram* material_watch = nullptr;
+  std::optional<GrowthWatch> growth_watch;
 };
 
 Simulation::Simulation(const Case& problem, Device device)
     : state_(std::make_unique<State>(problem, device)) {}
+
+Simulation::Simulation(const Case& problem, const Snapshot& snapshot, const PlaneRows& rows, Device device)
+    : Simulation(problem, device) {
+  Archive archive(snapshot, rows, *state_->engine.sweeper, problem.grid);
+  state_->archive(archive);
+}
 
 Simulation::~Simulation() = default;
 
@@ -167,8 +192,15 @@ void Simulation::advance_to(double time, const std::function<void(double)>& on_p
     if (state_->has_rough_material()) state_->restart_in_flux_form();
     engine.statistics.stepping_seconds +=
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    if (state_->growth_watch) state_->growth_watch->check();
     if (on_progress) on_progress(engine.time);
   }
+}
+
+Snapshot Simulation::snapshot() const { return state_->saved().snapshot(); }
+
+void Simulation::read_snapshot_rows(int plane, int first_row, std::span<double> values) const {
+  state_->engine.sweeper->read_rows(state_->saved().planes().at(plane), first_row, values);
 }
 
 double Simulation::time() const { return state_->engine.time; }
@@ -201,7 +233,7 @@ double Simulation::integral(int index) const {
 }
 
 double Simulation::probe(int unknown, int index) const {
-  return probe_value(state_->engine, unknown, state_->probes.at(index));
+  return probe_value(state_->engine, unknown, state_->problem.probes.at(index));
 }
 
 std::optional<Field> Simulation::exact(int unknown) const {

@@ -3,18 +3,16 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <span>
 #include <stdexcept>
-#include <string>
-#include <vector>
 
 #include "data/field.hpp"
 #include "solver/case.hpp"
 #include "solver/device.hpp"
 #include "solver/operator.hpp"
+#include "solver/snapshot.hpp"
 
 namespace equipde {
 
@@ -37,17 +35,6 @@ struct ErrorNorms {
   double rms = 0;
   double relative_l2 = 0;
 };
-
-/// With its planes, all that a simulation needs to go on bit for bit.
-struct Snapshot {
-  std::map<std::string, std::vector<double>> numbers;
-  /// Of the grid's size. The first are the case's unknowns, which `read_rows` gives too where there is no
-  /// mask.
-  int plane_count = 0;
-};
-
-/// Fills `values` with whole rows of a snapshot's plane, from `first_row` on.
-using PlaneRows = std::function<void(int plane, int first_row, std::span<double> values)>;
 
 class Simulation {
  public:

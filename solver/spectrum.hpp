@@ -18,6 +18,8 @@ struct Spectrum {
 
   /// The unknown whose rate responds most strongly.
   [[nodiscard]] int stiffest_unknown() const;
+
+  auto members() { return std::tie(radius, frequency, damping, couplings); }
 };
 
 /// Measures the spectrum from values that a program watches.

@@ -43,6 +43,11 @@ class SteadyState final : public Integrator {
     earlier_time_ = engine_.time;
   }
 
+  void archive(Archive& archive) override {
+    scheme_->archive(archive);
+    archive("steady_state", earlier_, earlier_time_, seen_, has_moved_, was_at_rest_);
+  }
+
  private:
   bool rested_for(double window) {
     Slots slots = engine_.fields;

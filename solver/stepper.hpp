@@ -19,6 +19,9 @@ struct RatedState {
   std::vector<double> errors;  ///< The largest estimated error of the step that led here, per unknown.
   std::vector<double>
       quiet_errors;  ///< A second estimate, free of the rates' round-off, if the method has one.
+
+  /// Those that the next step reads.
+  auto members() { return std::tie(slots, spectrum, speeds); }
 };
 
 /// The stages of one Runge-Kutta method.

@@ -26,6 +26,8 @@ class Walls {
   /// All the values that an unknown's fixed-value walls have been asked for.
   [[nodiscard]] const Extent& values_so_far(int unknown) const { return values_so_far_[unknown]; }
 
+  auto members() { return std::tie(values_so_far_); }
+
  private:
   /// A wall's data are sampled, unless they depend on its own value.
   struct Source {

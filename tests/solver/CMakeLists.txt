@@ -31,6 +31,7 @@ equipde_add_test(simulation_tests
     parser_test.cpp
     pattern_examples_test.cpp
     range_guard_test.cpp
+    snapshot_test.cpp
     steady_state_test.cpp
     stepping_test.cpp
     waves_test.cpp

@@ -1,0 +1,53 @@
+#include "solver/snapshot.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "data/error.hpp"
+
+namespace equipde {
+namespace {
+
+constexpr int band_cells = 1 << 18;
+
+}  // namespace
+
+Archive::Archive(Snapshot snapshot, const PlaneRows& rows, Sweeper& sweeper, const Grid& grid)
+    : snapshot_(std::move(snapshot)), rows_(&rows), sweeper_(&sweeper), grid_(grid) {}
+
+void Archive::require(bool fits) {
+  if (!fits) throw InputError("the saved state does not fit this case, or this version of equipde");
+}
+
+void Archive::visit(double& value) {
+  if (sweeper_ == nullptr) numbers_->push_back(value);
+  require(position_ < numbers_->size());
+  value = (*numbers_)[position_++];
+}
+
+void Archive::visit(Plane& plane) {
+  auto index = std::ranges::find(planes_, plane) - planes_.begin();
+  visit(index);
+  require(index >= 0 && index <= std::ssize(planes_));
+  if (index < std::ssize(planes_)) {
+    plane = planes_[index];
+    return;
+  }
+  if (sweeper_ == nullptr) {
+    ++snapshot_.plane_count;
+  } else {
+    require(index < snapshot_.plane_count);
+    plane.reset();  // so that its memory can serve again
+    plane = sweeper_->make_plane();
+    const int band_rows = std::max(band_cells / grid_.x.cells, 1);
+    std::vector<double> band;
+    for (int first = 0; first < grid_.y.cells; first += band_rows) {
+      band.resize(static_cast<std::size_t>(std::min(band_rows, grid_.y.cells - first)) * grid_.x.cells);
+      (*rows_)(static_cast<int>(index), first, band);
+      sweeper_->write_rows(plane, first, band);
+    }
+  }
+  planes_.push_back(plane);
+}
+
+}  // namespace equipde
