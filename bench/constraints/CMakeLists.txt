@@ -1,0 +1,5 @@
+add_executable(constraint_experiments EXCLUDE_FROM_ALL experiments.cpp)
+target_link_libraries(constraint_experiments PRIVATE equipde_models)
+equipde_use_torch(constraint_experiments)
+
+add_custom_target(bench-constraints COMMAND constraint_experiments USES_TERMINAL)

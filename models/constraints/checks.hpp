@@ -6,6 +6,7 @@
 #include <ATen/ops/linalg_vector_norm.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 #include <string_view>
@@ -55,6 +56,20 @@ struct Precision {
 inline void check_interval(const Interval& interval, std::string_view where) {
   require(std::isfinite(interval.low) && std::isfinite(interval.high) && interval.low < interval.high, where,
           "the interval from {} to {} must be finite and not empty", interval.low, interval.high);
+}
+
+/// Refuses an interval whose ends the precision of `points` cannot hold or tell apart.
+[[nodiscard]] inline double width_of(const Interval& interval, const at::Tensor& points,
+                                     std::string_view where) {
+  check_interval(interval, where);
+  const Precision precision = precision_of(points, where);
+  const double width = interval.high - interval.low;
+  const double reach = std::max(-interval.low, interval.high);
+  require(std::max(width, reach) <= precision.largest &&
+              width >= std::max(precision.smallest, reach * precision.epsilon),
+          where, "the interval from {} to {} is too wide or too narrow for {} points", interval.low,
+          interval.high, c10::toString(points.scalar_type()));
+  return width;
 }
 
 /// Broadcasting both ways would silently turn [n] against [n, 1] into [n, n], so only `values` may stretch.

@@ -49,7 +49,8 @@ class Quadrature {
 [[nodiscard]] at::Tensor rescale_to_integral(const at::Tensor& raw, const Quadrature& quadrature,
                                              const Target& total);
 
-/// total exp(raw) / integral(exp(raw)): above zero everywhere, with the integral `total` >= 0.
+/// total exp(raw) / integral(exp(raw)): above zero everywhere, with the integral `total` >= 0. Here and
+/// in rescaling, points outside the domain are capped at the largest value inside it.
 [[nodiscard]] at::Tensor continuous_softmax(const at::Tensor& raw, const Quadrature& quadrature,
                                             const Target& total = 1.0);
 

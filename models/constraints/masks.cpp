@@ -45,11 +45,7 @@ Tensor condition_penalty(const Tensor& values, const Target& known) {
 
 Tensor interval_mask(const Tensor& x, Interval interval) {
   constexpr std::string_view where = "interval_mask";
-  check_interval(interval, where);
-  const double width = interval.high - interval.low;
-  const Precision precision = precision_of(x, where);
-  require(width >= precision.smallest && width <= precision.largest, where,
-          "the width {} is out of range in the points' precision", width);
+  const double width = width_of(interval, x, where);
   return finite(((x - interval.low) / width) * ((interval.high - x) / width), where);
 }
 

@@ -24,11 +24,16 @@ double sign_of(Trend trend, std::string_view where) {
   return static_cast<double>(trend);
 }
 
+/// Removes what rounding has added beyond `limit`, and leaves the gradient as it is.
+Tensor capped(const Tensor& values, const Tensor& limit) {
+  return values.detach().clamp_max(limit.detach()) + (values - values.detach());
+}
+
 /// The integral up to `x` [rows, points, 1] of the linear interpolant of `rates` [rows, knots, outputs].
 /// Each operation is monotone in x after rounding too, so the result never falls, even by one bit.
 Tensor running_integral(const Tensor& rates, const Tensor& x, Interval range, std::string_view where) {
   const std::int64_t cells = rates.size(1) - 1;
-  const double width = (range.high - range.low) / cells;
+  const double width = width_of(range, x, where) / cells;
   const Tensor gains = (rates.slice(1, 0, -1) / 2 + rates.slice(1, 1) / 2) * width;
   // A parallel scan may round a later sum below an earlier one.
   const Tensor sums = std::get<0>(gains.cumsum(1).cummax(1));
@@ -39,15 +44,11 @@ Tensor running_integral(const Tensor& rates, const Tensor& x, Interval range, st
   const Tensor cell = position.detach().to(at::kLong).clamp(0, cells - 1);
   const Tensor left = cell.expand({-1, -1, rates.size(2)});
   const Tensor right = left + 1;
-  // Rounding may put the last knot just beyond its cell. The limits move the values, but not the gradients.
-  const auto at_most = [](const Tensor& values, const Tensor& limit) {
-    return values.detach().clamp_max(limit.detach()) + (values - values.detach());
-  };
-  const Tensor part = at_most(position - cell, at::scalar_tensor(1, x.options()));
+  const Tensor part = capped(position - cell, at::scalar_tensor(1, x.options()));
   const Tensor gain =
       rates.gather(1, left) * ((1 - (1 - part).square()) / 2) + rates.gather(1, right) * (part.square() / 2);
   const Tensor within =
-      at_most(finite(at_knots.gather(1, left) + gain * width, where), at_knots.gather(1, right));
+      capped(finite(at_knots.gather(1, left) + gain * width, where), at_knots.gather(1, right));
 
   const Tensor beyond = x - inside;
   return within + beyond * at::where(beyond < 0, rates.slice(1, 0, 1), rates.slice(1, -1));

@@ -129,6 +129,7 @@ TEST(Monotone, PenalizesStepsAgainstTheTrendAndRefusesBadArguments) {
   expect_refusal("[4] and [4, 1] differ", [&] { return monotone_penalty(a, x); });
   expect_refusal("rising or falling", [&] { return integrate_rate(same, same, x, {.trend = Trend::free}); });
   expect_refusal("not empty", [&] { return integrate_rate(same, same, x, {.range = {1, 0}}); });
+  expect_refusal("too wide", [&] { return integrate_rate(same, same, x, {.range = {-DBL_MAX, DBL_MAX}}); });
   expect_refusal("2 knots", [&] { return integrate_rate(same, same, x, {.knots = 1}); });
   expect_refusal("no input 1", [&] { return integrate_rate(same, same, x, {.input = 1}); });
   expect_refusal("[batch, inputs], not [4]", [&] { return integrate_rate(same, same, a); });

@@ -134,6 +134,7 @@ TEST(BoundsAndMasks, RefuseBadArguments) {
   expect_refusal("the known values", [&] { return masked(v, v, at::zeros({3})); });
   expect_refusal("the known values", [&] { return condition_penalty(v, v.view({4, 1})); });
   expect_refusal("not empty", [&] { return interval_mask(v, {2, 1}); });
+  expect_refusal("too narrow for Float", [&] { return interval_mask(v, {1e9, 1e9 + 1}); });
   expect_refusal("[..., 2], not [4]", [&] { return box_mask(v, {{0, 1}, {0, 1}}); });
   expect_refusal("both ends", [&] { return segment_distance(v.view({2, 2}), {1, 1}, {1, 1}); });
   expect_refusal("radius", [&] { return circle_distance(v.view({2, 2}), {1, 1}, 0); });

@@ -1,11 +1,14 @@
 #include "models/constraints/symmetry.hpp"
 
-#include <ATen/ops/cat.h>
+#include <ATen/ops/linspace.h>
+#include <ATen/ops/ones.h>
 #include <ATen/ops/zeros.h>
 
 #include <algorithm>
 #include <numbers>
 
+#include "models/constraints/integrals.hpp"
+#include "models/constraints/masks.hpp"
 #include "tests/models/constraints/trials.hpp"
 
 namespace equipde::constraints {
@@ -101,6 +104,26 @@ TEST(Symmetry, TurnsVectorsByFifthsOfACircle) {
   EXPECT_LT(gap(symmetrized(equivariant, fifths)(input), equivariant(input)), 1e-15);
   expect_true_gradient(equivariant, input);
   expect_true_gradient(max_pooled(network, fifths), input);
+}
+
+TEST(Symmetry, ComposesWithAMaskAndAConservedIntegral) {
+  at::manual_seed(0);
+  constexpr int n = 9;
+  const Tensor u = at::rand({2, 1, n, n});
+  const Map network = random_network({u.options()}, u.numel(), 100);
+
+  const Tensor side = interval_mask(at::linspace(0, 1, n));
+  const Tensor walls = side * side.unsqueeze(1);
+  const IntegralProjection heat(Quadrature::cells({n, n}, 1.0 / (n * n)), at::ones({1, n, n}), walls);
+  const Map step = symmetrized(
+      [&](const Tensor& field) { return heat(masked(network(field), walls, field), heat.integrals(field)); },
+      Symmetry::quarter_turns_and_mirrors());
+
+  const Tensor next = step(u);
+  EXPECT_GT(gap(next, u), 0.1);
+  EXPECT_LE(largest_of((next - u) * (walls == 0)), 2 * FLT_EPSILON);
+  EXPECT_LE(gap(next.mean({2, 3}), u.mean({2, 3})), 4 * FLT_EPSILON);
+  EXPECT_LE(gap(step(u.mT().flip(-1)), next.mT().flip(-1)), 4 * FLT_EPSILON * largest_of(next));
 }
 
 TEST(Symmetry, FollowsItsFormulas) {
