@@ -1,0 +1,1 @@
+equipde_add_models_test(networks_tests network_test.cpp training_test.cpp)
