@@ -208,7 +208,9 @@ Json train_deep_network(const Training& training) {
   std::optional<OutputFile> output(std::in_place, training.output, training.overwrite || training.resume);
 
   const Clock::time_point start = Clock::now();
+  const auto seconds = [&] { return std::chrono::duration<double>(Clock::now() - start).count(); };
   Trainer trainer(preset, training.seed, device);
+  const double build_seconds = seconds();
   if (saved) trainer.restore(*saved, training.output.string());
   const std::int64_t resumed_at = trainer.steps_done();
   run(trainer, preset, training.progress, output);
@@ -225,7 +227,8 @@ Json train_deep_network(const Training& training) {
           {"reach", trainer.network().reach()},
           {"steps", trainer.steps_done()},
           {"resumed_at", resumed_at},
-          {"seconds", std::chrono::duration<double>(Clock::now() - start).count()},
+          {"seconds", seconds()},
+          {"build_seconds", build_seconds},
           {"initial_loss", trainer.losses().front()},
           {"loss", trainer.losses().back()},
           {"validation_error", errors}};

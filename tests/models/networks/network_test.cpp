@@ -112,7 +112,7 @@ TEST(DeepNetwork, RefusesWeightsThatAreNotItsOwn) {
   EXPECT_THAT(refusal([](ModelFile& m) { m.weights.erase("slope.2.weight"); }), HasSubstr("missing"));
   EXPECT_THAT(refusal([](ModelFile& m) { m.weights["slope.0.bias"] = {{1}, {0}}; }),
               HasSubstr("slope.0.bias"));
-  for (const std::vector<std::size_t>& shape : {std::vector<std::size_t>{}, {0}, {3, 1, 11}, {1U << 30, 0}}) {
+  for (const std::vector<std::size_t>& shape : {std::vector<std::size_t>{}, {0}, {1, 2, 11}, {1U << 30, 0}}) {
     EXPECT_THAT(refusal([&](ModelFile& m) { m.weights["slope.0.weight"].shape = shape; }),
                 HasSubstr("shape"));
   }

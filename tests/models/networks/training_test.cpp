@@ -1,7 +1,5 @@
 #include <ATen/Context.h>
 
-#include <nlohmann/json.hpp>
-
 #include "tests/models/networks/trials.hpp"
 #include "tests/support/refusal.hpp"
 

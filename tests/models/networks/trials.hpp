@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <nlohmann/json.hpp>
 
 #include "data/polynomial.hpp"
 #include "models/networks/loader.hpp"
