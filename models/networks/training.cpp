@@ -178,10 +178,9 @@ void run(Trainer& trainer, const Preset& preset, const Progress& progress,
   constexpr Clock::duration shortest_interval = std::chrono::seconds(5);
   const std::filesystem::path path = output->path();
   Clock::time_point checkpoint_due = Clock::now() + shortest_interval;
-  const std::int64_t first_step = trainer.steps_done();
   while (!trainer.finished()) {
     trainer.step();
-    progress.report(static_cast<double>(trainer.steps_done() - first_step) / (preset.steps - first_step),
+    progress.report(static_cast<double>(trainer.steps_done()) / preset.steps,
                     fmt::format("loss {:.2e}", trainer.losses().back()));
     const bool stop = !trainer.finished() && progress.should_stop();
     const Clock::time_point now = Clock::now();

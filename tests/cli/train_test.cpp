@@ -1,5 +1,10 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
+#include <csignal>
+
+#include "data/hdf5.hpp"
+#include "data/random.hpp"
 #include "solver/operator.hpp"
 #include "tests/cli/program.hpp"
 
@@ -54,7 +59,66 @@ TEST_F(Train, RefusesBadOptions) {
 TEST_F(Train, LeavesAnExistingFileAlone) {
   write("m.h5", "precious");
   EXPECT_THAT(refusal("train -o m.h5"), HasSubstr("--overwrite"));
+  EXPECT_THAT(refusal("train --model se2-cnn -o m.h5"), HasSubstr("--overwrite"));
+  EXPECT_THAT(refusal("train --model se2-cnn --resume -o m.h5"), HasSubstr("not an HDF5 file"));
   EXPECT_EQ(read("m.h5"), "precious");
+}
+
+TEST_F(Train, AKilledTrainingLeavesAModelThatWorksInAnotherProcess) {
+  write("kill.sh",
+        R"("$@" & while [ ! -e m.h5 ] && kill -0 $!; do sleep 0.05; done; kill -KILL $!; wait $!)");
+  EXPECT_EQ(run("train --model se2-cnn --steps 1000000 --threads 1 -o m.h5", "sh kill.sh").status,
+            128 + SIGKILL);
+  const ModelFile model = read_model_file(path("m.h5"));
+  EXPECT_FALSE(model.checkpoint.empty());
+  EXPECT_EQ(std::get<std::int64_t>(model.training.at("steps")), model.history.at("loss").values.size());
+
+  Random random(0, 0);
+  std::string table;
+  for (int n = 1; n <= 12 * 11; ++n)
+    table += fmt::format("{}{}", random.uniform(0, 1), n % 12 == 0 ? '\n' : ',');
+  const auto laplacian_of_copies = [&](int copies) {
+    write("u.csv", fmt::format("{}", fmt::join(std::vector(copies, table), "")));
+    EXPECT_EQ(run("invariants u.csv --spacing 1 --periodic --operator m.h5 --threads 1 --overwrite -o out.h5")
+                  .status,
+              0);
+    const std::vector<double> values = hdf5::File::open(path("out.h5")).dataset("lap").read();
+    return std::vector(values.end() - 12 * 11, values.end());
+  };
+  EXPECT_THAT(laplacian_of_copies(9),
+              ::testing::Pointwise(::testing::DoubleNear(1e-12), laplacian_of_copies(1)));
+}
+
+TEST_F(Train, RefusesToResumeATruncatedForeignOrNewerModel) {
+  EXPECT_THAT(run("train --model r2-cnn --steps 2 --threads 1 -o m.h5").out, HasSubstr("1939 weights"));
+  write("cut.h5", read("m.h5").substr(0, 5000));
+  write_model_file(path("compact.h5"), read_model_file(EQUIPDE_SOURCE_DIR "/models/builtin/learned.h5"));
+  hdf5::File::create(path("foreign.h5")).flush();
+  {
+    hdf5::File newer = hdf5::File::create(path("newer.h5"));
+    newer.set_attribute("format", "equipde model");
+    newer.set_integer("format_version", ModelFile::format_version + 1);
+  }
+  for (const auto& [file, reason] : {std::pair{"cut", "truncated"},
+                                     {"compact", "cannot be resumed"},
+                                     {"foreign", "not a model"},
+                                     {"newer", "use a newer equipde"}}) {
+    EXPECT_THAT(refusal(fmt::format("train --model r2-cnn --resume -o {}.h5", file)), HasSubstr(reason));
+  }
+}
+
+using SlowTrain = Train;
+
+TEST_F(SlowTrain, TheBuiltinDeepNetworkStartsAsATrainingDoes) {
+  // Rectifiers let round-off grow, so on another processor only the first steps agree.
+  EXPECT_EQ(run("train --model se2-cnn --threads 1 -o m.h5").status, 0);
+  const auto first_losses = [](const ModelFile& model) {
+    const std::vector<double>& losses = model.history.at("loss").values;
+    return std::vector(losses.begin(), losses.begin() + 10);
+  };
+  EXPECT_THAT(
+      first_losses(read_model_file(path("m.h5"))),
+      ::testing::Pointwise(::testing::DoubleNear(1e-2), first_losses(*load_operator("se2-cnn").network)));
 }
 
 TEST_F(Train, OtherCommandsDoNotLoadLibTorch) {

@@ -61,6 +61,17 @@ TEST(DeepTraining, RefusesToResumeAnotherTrainingOrADamagedOne) {
   EXPECT_THAT(refusal([](Training&, ModelFile& m) { m.checkpoint.clear(); }), HasSubstr("damaged"));
 }
 
+TEST(DeepTraining, RefusesOptionsThatDoNotApply) {
+  const auto refusal = [](const Training& training) { return refusal_of([&] { trained(training); }); };
+  EXPECT_THAT(refusal({.preset = "small"}), HasSubstr("--preset: this is not for compact"));
+  EXPECT_THAT(refusal({.steps = 5}), HasSubstr("--steps: this is not for compact"));
+  EXPECT_THAT(refusal({.resume = true}), HasSubstr("--resume: this is not for compact"));
+  EXPECT_THAT(refusal({.model = "r2-cnn", .radius = 2}), HasSubstr("--radius"));
+  EXPECT_THAT(refusal({.model = "r2-cnn", .preset = "big"}), HasSubstr("small or paper"));
+  EXPECT_THAT(refusal({.model = "r2-cnn", .steps = 0}), HasSubstr("--steps"));
+  EXPECT_THAT(refusal({.model = "r2-cnn", .resume = true}), HasSubstr("m.h5"));
+}
+
 TEST(DeepTraining, MeetsTheTargetsInAFractionOfItsSteps) {
   expect_accurate_on_polynomials(*opened(trained({.model = "se2-cnn", .steps = 600, .seed = 1})));
 }
