@@ -8,16 +8,15 @@ namespace equipde {
 
 FilterBasis::FilterBasis(int orientations, int window) : orientations_(orientations), window_(window) {
   const int area = window * window;
-  const int radius = window / 2;
-  harmonics_.resize(orientations == 1 ? area : 1);
-  values_.resize(harmonics_.size() * area);
+  values_.resize(orientations == 1 ? area * area : area);
   if (orientations == 1) {
     for (int cell = 0; cell < area; ++cell) values_[cell * area + cell] = 1;
     return;
   }
   values_[area / 2] = 1;
-  for (int ring = 1; ring <= radius; ++ring) {
-    for (int harmonic = 0; harmonic <= highest_harmonic(ring, radius); ++harmonic) add_ring(ring, harmonic);
+  for (int function = 1, ring = 0; function < size(); ++function) {
+    if (harmonic_of(function) == 0) ++ring;
+    if (harmonic_of(function) >= 0) add_ring(ring, harmonic_of(function));
   }
 }
 
@@ -44,19 +43,18 @@ void FilterBasis::add_ring(int ring, int harmonic) {
     squares += std::norm(value);
   }
   const double scale = std::sqrt((harmonic > 0 ? 2 : 1) / squares);
-  harmonics_.push_back(harmonic);
   for (const std::complex<double>& value : values) values_.push_back(scale * value.real());
   if (harmonic == 0) return;
-  harmonics_.push_back(-harmonic);
   for (const std::complex<double>& value : values) values_.push_back(scale * value.imag());
 }
 
 std::vector<double> FilterBasis::turned(int orientation) const {
   const int area = window_ * window_;
   std::vector<double> values = values_;
+  if (orientation == 0) return values;
   for (int function = 0; function < size(); ++function) {
-    if (harmonic(function) <= 0) continue;
-    const int steps = harmonic(function) * orientation % orientations_;
+    if (harmonic_of(function) <= 0) continue;
+    const int steps = harmonic_of(function) * orientation % orientations_;
     const std::complex phase = std::polar(1.0, -2 * std::numbers::pi * steps / orientations_);
     for (int cell = function * area; cell < (function + 1) * area; ++cell) {
       const std::complex value = phase * std::complex(values[cell], values[cell + area]);

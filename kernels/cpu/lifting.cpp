@@ -7,7 +7,8 @@
 #include <functional>
 #include <vector>
 
-#include "kernels/cpu/lifting_product.hpp"
+#include "kernels/cpu/memory.hpp"
+#include "kernels/cpu/small_product.hpp"
 
 namespace equipde::cpu {
 namespace {
@@ -16,7 +17,28 @@ using Index = std::int64_t;
 
 constexpr int tile_points = 64;
 
-Index divide_up(Index count, Index divisor) { return (count + divisor - 1) / divisor; }
+/// A zeroed row-major matrix whose rows are whole vectors.
+template <class T>
+class PaddedMatrix {
+ public:
+  PaddedMatrix(int rows, int columns)
+      : rows_(rows), stride_(round_up(columns, most_lanes)), values_(allocate<T>(Index{rows} * stride_)) {
+    std::fill_n(row(0), Index{rows} * stride_, T{0});
+  }
+
+  [[nodiscard]] T* row(Index index) const { return values_.get() + index * stride_; }
+
+  /// Over the first `depth` columns of `left` and rows of `right`.
+  void set_to_product(const PaddedMatrix& left, const PaddedMatrix& right, int depth) {
+    multiply({rows_, depth, stride_}, {left.row(0), left.stride_}, {right.row(0), right.stride_},
+             {row(0), stride_});
+  }
+
+ private:
+  int rows_;
+  int stride_;
+  std::shared_ptr<T> values_;
+};
 
 /// The part of a tile that lies in one output row.
 struct Run {
@@ -100,7 +122,7 @@ void lift(const LiftingShape& shape, std::span<const T> input, std::span<const T
           copy_run(&input[run.input + offsets[tap]], run.length, windows.row(tap) + run.position);
         }
       });
-      multiply(bank, windows, taps, lifted);
+      lifted.set_to_product(bank, windows, taps);
       for_each_run(shape, first, points, [&](Run run) {
         for (int filter = 0; filter < shape.filters; ++filter) {
           copy_run(lifted.row(filter) + run.position, run.length, &output[run.output + filter * plane]);
@@ -139,7 +161,7 @@ void lift_backward_input(const LiftingShape& shape, std::span<const T> output_gr
       for (Index first = row_start(low - shape.window + 1); first < end; first += tile_points) {
         for_each_run(shape, first, end,
                      [&](Run run) { gather_gradient(shape, output_gradient, run, gradient); });
-        multiply(transposed_bank, gradient, shape.filters, windows);
+        windows.set_to_product(transposed_bank, gradient, shape.filters);
         for_each_run(shape, first, end, [&](Run run) {
           for (int tap = 0; tap < taps; ++tap) {
             const int y = run.y + tap / shape.window % shape.window;
@@ -180,7 +202,8 @@ void lift_backward_filters(const LiftingShape& shape, std::span<const T> output_
                                    [&](Index offset) { return input[run.input + x + offset]; });
           }
         });
-        multiply(gradient, windows, static_cast<int>(std::min<Index>(tile_points, end - first)), tile_sums);
+        tile_sums.set_to_product(gradient, windows,
+                                 static_cast<int>(std::min<Index>(tile_points, end - first)));
         for (int filter = 0; filter < shape.filters; ++filter) {
           T* sums = &slice_sums[(slice * shape.filters + filter) * taps];
           std::transform(sums, sums + taps, tile_sums.row(filter), sums, std::plus{});

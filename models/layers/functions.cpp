@@ -7,6 +7,7 @@
 
 #include "data/error.hpp"
 #include "data/random.hpp"
+#include "kernels/filter_basis.hpp"
 #include "models/layers/group_convolution.hpp"
 #include "models/layers/lifting.hpp"
 
@@ -14,8 +15,6 @@ namespace equipde {
 namespace {
 
 using at::Tensor;
-
-constexpr int widest_window = 31;
 
 void require_sizes(const Tensor& tensor, at::IntArrayRef sizes, const char* user, const char* what) {
   if (tensor.sizes() == sizes) return;
@@ -38,7 +37,7 @@ Filtering::Filtering(FieldType input, Representation output, int window, Padding
 const char* Filtering::name() const { return input_.is_on_group() ? "group convolution" : "lifting"; }
 
 std::vector<std::int64_t> Filtering::weight_sizes() const {
-  const std::int64_t functions = turned_basis(input_.orientations(), window_, at::kDouble).size(1);
+  const std::int64_t functions = basis_size(input_.orientations(), window_);
   if (input_.is_on_group()) return {output_.channels(), input_.channels(), input_.orientations(), functions};
   return {output_.channels(), input_.channels(), functions};
 }

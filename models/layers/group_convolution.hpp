@@ -7,16 +7,22 @@
 
 namespace equipde {
 
-/// `FilterBasis` at every orientation: [N, functions, window, window]. Shared, so not to be changed.
+/// `FilterBasis` at every orientation: [N, functions, window, window]. Shared, so it must not be changed.
 [[nodiscard]] at::Tensor turned_basis(int orientations, int window, const at::TensorOptions& options);
 
-/// With ψ(r, b) the basis function b at orientation r, and ⋆ correlation over the plane,
+enum class ConvolutionMethod : std::uint8_t {
+  automatic,  ///< Factored, except for shapes where dense was measured to be faster.
+  factored,   ///< Basis filtering and a product for each frequency. Needs two or more orientations.
+  dense,      ///< Expansion to one convolution of oneDNN or cuDNN.
+};
+
+/// With ψ(r, b) function b of `FilterBasis` at orientation r, and ⋆ correlation over the plane,
 ///
 ///   output[:, o, s] = Σ weights[o, c, s - r, b] · ψ(r, b) ⋆ input[:, c, r]    over c, r and b.
 ///
 /// `input` is [batch, channels, N, y, x], with `padding` zeros around it. Differentiable to any order in both
-/// tensors, in float32 and float64.
-[[nodiscard]] at::Tensor convolve(const at::Tensor& input, const at::Tensor& weights, std::int64_t window,
-                                  std::int64_t padding);
+/// tensors, in float32 and float64. A GPU uses TF32 only if LibTorch's matrix products are set to.
+[[nodiscard]] at::Tensor convolve(const at::Tensor& input, const at::Tensor& weights, int window, int padding,
+                                  ConvolutionMethod method = ConvolutionMethod::automatic);
 
 }  // namespace equipde

@@ -49,11 +49,22 @@ if(EQUIPDE_HAS_CUDA)
   equipde_add_to_gpu_bundle(cuda_sweeper_tests)
 endif()
 
-equipde_add_test(lifting_tests SOURCES lifting_test.cpp LIBRARIES equipde_kernels hwy::hwy OpenMP::OpenMP_CXX)
-equipde_add_emulated_test(emulated_lifting_tests
-  SOURCES lifting_cuda_test.cpp ${PROJECT_SOURCE_DIR}/kernels/cuda/lifting.cu
+equipde_add_test(layer_kernel_tests
+  SOURCES convolution_test.cpp lifting_test.cpp
+  LIBRARIES equipde_kernels hwy::hwy OpenMP::OpenMP_CXX
+)
+set(cuda_layer_tests convolution_cuda_test.cpp lifting_cuda_test.cpp)
+equipde_add_emulated_test(emulated_layer_tests
+  SOURCES
+    ${cuda_layer_tests}
+    ${PROJECT_SOURCE_DIR}/kernels/cuda/group_convolution.cu
+    ${PROJECT_SOURCE_DIR}/kernels/cuda/lifting.cu
+  LIBRARIES equipde_kernels
 )
 if(EQUIPDE_HAS_CUDA)
-  equipde_add_test(cuda_lifting_tests SOURCES lifting_cuda_test.cpp LIBRARIES equipde_cuda_layers CUDA::cudart_static)
-  equipde_add_to_gpu_bundle(cuda_lifting_tests)
+  equipde_add_test(cuda_layer_tests
+    SOURCES ${cuda_layer_tests}
+    LIBRARIES equipde_cuda_layers equipde_kernels CUDA::cudart_static
+  )
+  equipde_add_to_gpu_bundle(cuda_layer_tests)
 endif()

@@ -1,33 +1,9 @@
 // Built twice: against the emulated runtime, and against the real one.
-#include <memory>
-
-#include "kernels/cuda/launch.hpp"
+#include "tests/kernels/device_copy.hpp"
 #include "tests/kernels/lifting_reference.hpp"
 
 namespace equipde::testing {
 namespace {
-
-template <class T>
-class DeviceCopy {
- public:
-  explicit DeviceCopy(const std::vector<T>& values) : size_(values.size()) {
-    void* memory = nullptr;
-    cuda::check(cudaMalloc(&memory, size_ * sizeof(T)), "allocate");
-    memory_.reset(memory);
-    cuda::check(cudaMemcpy(memory, values.data(), size_ * sizeof(T), cudaMemcpyHostToDevice), "upload");
-  }
-
-  [[nodiscard]] std::span<T> span() const { return {static_cast<T*>(memory_.get()), size_}; }
-
-  void download(std::vector<T>& values) const {
-    cuda::check(cudaMemcpy(values.data(), memory_.get(), size_ * sizeof(T), cudaMemcpyDeviceToHost),
-                "download");
-  }
-
- private:
-  std::size_t size_;
-  std::unique_ptr<void, decltype(&cudaFree)> memory_{nullptr, cudaFree};
-};
 
 template <class T>
 void expect_definition(const LiftingShape& shape) {
@@ -46,12 +22,7 @@ void expect_definition(const LiftingShape& shape) {
   expect_lifting_results(shape, given, results);
 }
 
-class GpuLifting : public ::testing::Test {
-  void SetUp() override {
-    int count = 0;
-    if (cudaGetDeviceCount(&count) != cudaSuccess || count == 0) GTEST_SKIP() << "no GPU";
-  }
-};
+using GpuLifting = NeedsGpu;
 
 TEST_F(GpuLifting, MatchesTheDefinitionInSinglePrecision) {
   for (const LiftingShape& shape : odd_lifting_shapes) expect_definition<float>(shape);

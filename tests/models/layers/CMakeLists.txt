@@ -1,1 +1,1 @@
-equipde_add_models_test(layers_tests layers_test.cpp lifting_test.cpp)
+equipde_add_models_test(layers_tests group_convolution_test.cpp layers_test.cpp lifting_test.cpp)

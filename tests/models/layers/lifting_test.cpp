@@ -1,27 +1,11 @@
 #include "models/layers/lifting.hpp"
 
-#include <ATen/Context.h>
-#include <ATen/TensorOperators.h>
-#include <ATen/ops/conv2d.h>
-#include <ATen/ops/randn.h>
-#include <ATen/ops/zeros.h>
-#include <gtest/gtest.h>
-#include <torch/csrc/autograd/autograd.h>
+#include "tests/models/layers/derivatives.hpp"
 
 namespace equipde {
 namespace {
 
 using at::Tensor;
-
-/// The value, first derivatives and second derivatives of a nonlinear function of a correlation.
-template <class Correlate>
-std::vector<Tensor> derivatives(Correlate correlate, const Tensor& input, const Tensor& filters) {
-  const std::vector leaves{input.clone().requires_grad_(), filters.clone().requires_grad_()};
-  const Tensor output = correlate(leaves[0], leaves[1]);
-  const auto first = torch::autograd::grad({output.square().sum()}, leaves, {}, true, /*create_graph=*/true);
-  const auto second = torch::autograd::grad({first[0].square().sum() + first[1].square().sum()}, leaves);
-  return {output, first[0], first[1], second[0], second[1]};
-}
 
 void expect_agreement_with_conv2d(at::Device device) {
   at::manual_seed(0);
@@ -29,14 +13,7 @@ void expect_agreement_with_conv2d(at::Device device) {
   const Tensor filters = at::randn({5, 2, 3, 3}, at::kDouble);
   const auto expected =
       derivatives([](const Tensor& a, const Tensor& b) { return at::conv2d(a, b); }, input, filters);
-  for (const auto& [type, epsilon] : {std::pair{at::kDouble, 0x1p-52}, {at::kFloat, 0x1p-23}}) {
-    const auto actual = derivatives(lift, input.to(device, type), filters.to(device, type));
-    for (std::size_t n = 0; n < expected.size(); ++n) {
-      ASSERT_EQ(actual[n].sizes(), expected[n].sizes());
-      EXPECT_LT(((actual[n].cpu() - expected[n]).norm() / expected[n].norm()).item<double>(), 8 * epsilon)
-          << n;
-    }
-  }
+  expect_derivatives(expected, lift, input.to(device), filters.to(device), /*epsilons=*/8);
 }
 
 TEST(TensorLifting, ValueAndTwoDerivativesMatchConv2d) { expect_agreement_with_conv2d(at::kCPU); }
