@@ -4,14 +4,20 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_ARGS ?=
+PREFIX ?= /usr/local
 
 EQUIPDE := $(abspath $(BUILD))/bin/equipde
 COMPILE := cmake --build $(BUILD) --parallel $(JOBS)
 # Tests run side by side, so their idle threads must sleep instead of spinning.
 CTEST := OMP_WAIT_POLICY=passive ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
-DEMO_OPERATORS := trained.h5,fd2,iso2,fd4,iso4,fd8
 
-.PHONY: program packages python-packages configure demo test test-full lint roundness bench gpu-bundle clean
+DEMO_OPERATORS := trained.h5,fd2,iso2,fd4,iso4,fd8
+PLATE_OPERATORS := $(DEMO_OPERATORS),se2-cnn
+# $(call demo_comparison,EXAMPLE,OPERATORS)
+demo_comparison = @printf '\n== examples/$1.toml ==\n' && cd $(BUILD)/demo && \
+  "$(EQUIPDE)" compare "$(CURDIR)/examples/$1.toml" --operators $2 -o $1 --overwrite
+
+.PHONY: program packages python-packages configure install demo test test-full lint roundness bench bench-python gpu-bundle clean
 .NOTPARALLEL:
 
 program: configure
@@ -26,14 +32,14 @@ python-packages: packages
 configure: packages
 	CMAKE_GENERATOR=Ninja cmake -S . -B $(BUILD) $(CMAKE_ARGS)
 
+install: program
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
 demo: program
 	@mkdir -p $(BUILD)/demo
 	@cd $(BUILD)/demo && "$(EQUIPDE)" train -o trained.h5 --overwrite
-	@cd $(BUILD)/demo && for case in plate broadband; do \
-	  printf '\n== examples/%s.toml ==\n' $$case; \
-	  "$(EQUIPDE)" compare "$(CURDIR)/examples/$$case.toml" --operators $(DEMO_OPERATORS) \
-	    -o $$case --overwrite || exit; \
-	done
+	$(call demo_comparison,plate,$(PLATE_OPERATORS))
+	$(call demo_comparison,broadband,$(DEMO_OPERATORS))
 	@printf '\nThe model, tables and pictures are in %s.\n' $(BUILD)/demo
 
 roundness: program
@@ -55,6 +61,10 @@ bench: program
 	@bash scripts/install.sh bench
 	@bash scripts/install.sh peers bench bench/requirements.txt
 	.deps/bench/bin/python bench/stepping_rates.py --program "$(EQUIPDE)"
+
+bench-python: python-packages configure
+	$(COMPILE) --target equipde equipde_python
+	PYTHONPATH=$(BUILD)/python .deps/python/bin/python bench/python_cost.py --program "$(EQUIPDE)"
 
 gpu-bundle: configure
 	$(COMPILE) --target gpu-bundle

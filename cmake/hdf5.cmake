@@ -4,10 +4,6 @@
 
 option(EQUIPDE_STATIC_HDF5 "Link HDF5 statically where that is possible" ON)
 
-find_package(HDF5 1.10.7 REQUIRED COMPONENTS C HL)
-find_package(ZLIB REQUIRED)
-
-set_target_properties(hdf5::hdf5 hdf5::hdf5_hl ZLIB::ZLIB PROPERTIES IMPORTED_GLOBAL ON)
 add_library(equipde_hdf5 INTERFACE)
 target_include_directories(equipde_hdf5 SYSTEM INTERFACE ${HDF5_INCLUDE_DIRS})
 

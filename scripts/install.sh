@@ -51,7 +51,7 @@ pip_install() {
   "$environment/bin/python" -m pip install --disable-pip-version-check "$@"
 }
 
-# Usage: has_torch PYTHON. The minimum is that of cmake/torch.cmake.
+# Usage: has_torch PYTHON. The minimum is that of cmake/find_torch.cmake.
 has_torch() {
   local version
   version=$("$1" -c 'import importlib.metadata as m; print(m.version("torch"))' 2>/dev/null) &&

@@ -21,3 +21,9 @@ def build(root):
 def program(build):
     """The path of the `equipde` program."""
     return build / "bin" / "equipde"
+
+
+@pytest.fixture(scope="session")
+def outside():
+    """An environment that leads to nothing of the build."""
+    return {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "EQUIPDE_BUILD")}
