@@ -32,12 +32,29 @@ struct Grid {
   GridAxis y;
   double spacing = 1;
 
+  /// A block of a taller grid keeps that one's `y.low`, and starts at this row of it. Its own y is never
+  /// periodic.
+  int first_row = 0;
+  int row_period = 0;  ///< The taller grid's rows, if it is periodic in y.
+
+  /// The row of the whole grid that a row stands for. It continues past a wall.
+  [[nodiscard]] int whole_row(int row) const {
+    return GridAxis{0, row_period, row_period > 0}.wrap(first_row + y.wrap(row));
+  }
+
+  /// The reverse. Where a block holds a row more than once, this is the one nearest its middle.
+  [[nodiscard]] int own_row(int whole) const {
+    if (row_period == 0) return whole - first_row;
+    const int lowest = (y.cells - row_period) / 2;
+    return lowest + GridAxis{0, row_period, true}.wrap(whole - first_row - lowest);
+  }
+
   [[nodiscard]] const GridAxis& along(Axis axis) const { return axis == Axis::x ? x : y; }
   [[nodiscard]] std::size_t cell_count() const { return static_cast<std::size_t>(x.cells) * y.cells; }
 
   /// Coordinate of a cell's centre. It continues past a wall, and wraps on a periodic axis.
   [[nodiscard]] double centre(Axis axis, int index) const {
-    return along(axis).low + (along(axis).wrap(index) + 0.5) * spacing;
+    return along(axis).low + ((axis == Axis::x ? x.wrap(index) : whole_row(index)) + 0.5) * spacing;
   }
 };
 

@@ -58,6 +58,8 @@ struct SweeperSetup {
   Precision precision = Precision::f64;
   int reach = 0;  ///< The largest reach of any program that will run.
   int depth = 0;  ///< Levels per pass over memory; 0 chooses. Results do not depend on it.
+  /// Extents cover the rows from the first of these up to the second.
+  std::array<int, 2> watched_rows{0, std::numeric_limits<int>::max()};
 };
 
 class Sweeper {
@@ -72,7 +74,7 @@ class Sweeper {
   virtual void read_rows(const Plane& plane, int first_row, std::span<double> values) = 0;
 
   /// Keeps a written plane for good, and returns the index by which `Given` names it.
-  int keep(Plane plane) {
+  virtual int keep(Plane plane) {
     given_.push_back(std::move(plane));
     return static_cast<int>(given_.size()) - 1;
   }
@@ -81,6 +83,9 @@ class Sweeper {
   /// one's watched values once the work is done. A plane that one level feeds to a stencil and hands on must
   /// not feed a stencil again in the same call.
   virtual std::vector<Extent> advance(Slots& slots, std::span<const Level> levels) = 0;
+
+  /// Brings up to date the rows of a plane that are copies of other processes' rows, if there are any.
+  virtual void refresh_halo(const Plane& /*plane*/) {}
 
  protected:
   [[nodiscard]] const Slots& given() const { return given_; }

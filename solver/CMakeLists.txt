@@ -12,6 +12,8 @@ add_library(equipde_solver STATIC
   accuracy.cpp
   adaptive_steps.cpp
   bernstein.cpp
+  block.cpp
+  block_sweeper.cpp
   calculus.cpp
   case_file.cpp
   case_grid.cpp
@@ -35,13 +37,13 @@ add_library(equipde_solver STATIC
   long_chebyshev_stages.cpp
   lowering.cpp
   materials.cpp
-  network.cpp
   network_calls.cpp
   network_steps.cpp
   operator.cpp
   operator_file.cpp
   padding.cpp
   parser.cpp
+  plugins.cpp
   probe_fit.cpp
   probe_surroundings.cpp
   probes.cpp
@@ -58,6 +60,7 @@ add_library(equipde_solver STATIC
   stiffness.cpp
   system.cpp
   system_reader.cpp
+  team.cpp
   tree.cpp
   wall_response.cpp
   walls.cpp
@@ -65,3 +68,14 @@ add_library(equipde_solver STATIC
 )
 target_link_libraries(equipde_solver PUBLIC equipde_kernels equipde_data PRIVATE OpenMP::OpenMP_CXX equipde_cuda Eigen3::Eigen ZLIB::ZLIB ${CMAKE_DL_LIBS})
 include(runs.cmake OPTIONAL)
+
+# Loaded only under mpirun, so that a single process never pays for MPI.
+option(EQUIPDE_MPI "Build the link to MPI when that is found" ON)
+if(EQUIPDE_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI COMPONENTS CXX)
+endif()
+if(EQUIPDE_MPI AND MPI_FOUND)
+  add_library(equipde_mpi MODULE mpi_link.cpp)
+  target_link_libraries(equipde_mpi PRIVATE MPI::MPI_CXX)
+endif()

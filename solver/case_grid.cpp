@@ -134,4 +134,13 @@ Field read_cells(const FormulaOrFile& data, const Grid& grid) {
   return field;
 }
 
+Field read_cells(const FormulaOrFile& data, const Block& block) {
+  Field whole = read_cells(data, block.whole);
+  if (block.team.size() == 1) return whole;
+  Field cells(block.grid.x.cells, block.grid.y.cells);
+  for (int y = 0; y < cells.ny; ++y)
+    std::copy_n(&whole.at(0, block.grid.whole_row(y)), cells.nx, &cells.at(0, y));
+  return cells;
+}
+
 }  // namespace equipde

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "data/settings.hpp"
+#include "solver/block.hpp"
 #include "solver/case.hpp"
 
 namespace equipde {
@@ -21,5 +22,8 @@ void bind_arrays(Case& problem, const std::map<std::string, FieldView>& arrays);
 
 /// The values in `data.file`. Throws InputError unless there is one for each cell of `grid`.
 [[nodiscard]] Field read_cells(const FormulaOrFile& data, const Grid& grid);
+
+/// The same for the rows of a block.
+[[nodiscard]] Field read_cells(const FormulaOrFile& data, const Block& block);
 
 }  // namespace equipde

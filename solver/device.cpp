@@ -23,12 +23,13 @@ std::string_view name_of(Device device) {
   return device == Device::cpu ? "cpu" : "cuda";
 }
 
-Device choose_device(Device requested, double cpu_seconds, double bytes) {
+Device choose_device(Device requested, double cpu_seconds, double bytes, int gpu) {
   // About what it takes to start the driver and compile a run's kernels, at half a second each.
   constexpr double gpu_start_seconds = 4;
   if (requested == Device::cpu || (requested == Device::automatic && cpu_seconds < gpu_start_seconds)) {
     return Device::cpu;
   }
+  if (gpu > 0) cuda::prefer_gpu(gpu);
   const auto obstacle = why_not_gpu(bytes);
   if (obstacle && requested == Device::cuda)
     throw InputError("--device cuda", *obstacle + "; use --device cpu");

@@ -69,8 +69,8 @@ Expr stiffens(Expr k, Expr u) {
 /// The cuts of one owner, each with a weight, gathered into their cells.
 class WeightedCuts {
  public:
-  WeightedCuts(Tree& tree, const Grid& grid, std::span<const Cut> cuts, double (*weight)(const Cut&))
-      : tree_(tree), grid_(grid), cuts_(cuts), weight_(weight), total_(total()) {}
+  WeightedCuts(Tree& tree, const Block& block, std::span<const Cut> cuts, double (*weight)(const Cut&))
+      : tree_(tree), block_(block), cuts_(cuts), weight_(weight), total_(total()) {}
 
   /// The sum of the weights in each cell.
   [[nodiscard]] Expr weights() const { return total_; }
@@ -80,7 +80,8 @@ class WeightedCuts {
   [[nodiscard]] Expr mean(Value value) const {
     const Field& totals = tree_.table_at(total_.node().index).cells;
     Field means(grid_.x.cells, grid_.y.cells);
-    const double first = value(cuts_.front());
+    const auto own = std::ranges::find_if(cuts_, [&](const Cut& cut) { return block_.owns(cut.cell); });
+    const double first = *block_.team.first(own == cuts_.end() ? std::nullopt : std::optional(value(*own)));
     std::ranges::fill(means.values, first);
     for (const Cut& cut : cuts_) {
       const double total = totals.values[cut.cell];
@@ -111,7 +112,8 @@ class WeightedCuts {
   }
 
   Tree& tree_;
-  const Grid& grid_;
+  const Block& block_;
+  const Grid& grid_ = block_.grid;
   std::span<const Cut> cuts_;
   double (*weight_)(const Cut&);
   Expr total_;
@@ -230,7 +232,7 @@ bool Discretizer::suits_wide_stencils(Expr k, Expr u) {
   // A wide stencil would carry a wall's flux with a mean of k over its radius, which is first order.
   if (layout_of(u) != nullptr || has_wall(u, Wall::Kind::gradient, all_sides)) return false;
   if (k.node().nesting > 0 || k.depends(on_noise) || can_jump(k)) return false;
-  if (k.node().is_static()) return is_smooth(tree_.table_at(tabulated(k).node().index));
+  if (k.node().is_static()) return is_smooth(tree_.table_at(tabulated(k).node().index), system_.block);
   return trusts_changing_materials_ && !k.depends(on_tables) && layout_of(k) == nullptr &&
          !has_wall(k, Wall::Kind::value, all_sides) && !has_wall(k, Wall::Kind::gradient, all_sides);
 }
@@ -284,7 +286,8 @@ Conductances Discretizer::conductances(Expr k, Expr u, const Layout* layout) {
   const Expr is_free = layout != nullptr ? indicator(*layout, Layout::free) : tree_.constant(1);
   if (k.node().is_static() && !k.constant()) {
     const Expr cells = tabulated(k);
-    const Extent range = extent_of(tree_.table_at(cells.node().index).cells.values);
+    Extent range = extent_of(tree_.table_at(cells.node().index).cells.values);
+    system_.block.team.merge({&range, 1});
     if (range.low >= 0 && range.high > 0) {
       const Expr resistance =
           call(Op::min, range.high / call(Op::abs, cells * is_free), insulator_resistance);
@@ -306,7 +309,7 @@ Conductances Discretizer::conductances(Expr k, Expr u, const Layout* layout) {
 
 /// The coordinate that lies this many cells inside a wall.
 Expr Discretizer::inside_wall(Side side, double cells) {
-  const GridAxis& axis = system_.grid.along(normal_of(side));
+  const GridAxis& axis = system_.block.whole.along(normal_of(side));
   return tree_.constant(axis.low + (is_low(side) ? cells : axis.cells - cells) * system_.grid.spacing);
 }
 
@@ -340,7 +343,7 @@ Discretizer::OutlineFlux Discretizer::outline_flux(Expr k, Expr u, const Layout&
   const double h = system_.grid.spacing;
   OutlineFlux total{zero, zero, zero};
   for (int owner = 0; owner < layout.owner_count(); ++owner) {
-    if (layout.cuts(owner).empty()) continue;
+    if (!layout.has_outline(owner)) continue;
     std::map<NodeId, Expr> fixed;
     std::map<NodeId, Expr> halfway;
     for (const int f : slots_in(u)) {
@@ -349,7 +352,7 @@ Discretizer::OutlineFlux Discretizer::outline_flux(Expr k, Expr u, const Layout&
     }
     if (!fixed.empty()) {
       // The value is reached at the outline's true distance. As at a wall, second derivatives vanish there.
-      const WeightedCuts cuts(tree_, system_.grid, layout.cuts(owner),
+      const WeightedCuts cuts(tree_, system_.block, layout.cuts(owner),
                               [](const Cut& cut) { return 1 / cut.distance; });
       for (const auto& [id, given] : fixed) halfway[id] = 0.5 * (Expr{&tree_, id} + cuts.on_outline(given));
       for (const Expr part : ingredients(u)) {
@@ -369,7 +372,7 @@ Discretizer::OutlineFlux Discretizer::outline_flux(Expr k, Expr u, const Layout&
       if (tree_[id].kind != Node::Kind::slot) continue;
       const WallCondition condition = system_.equations[tree_[id].index].condition_on(owner);
       if (condition.kind != Wall::Kind::gradient || condition.is_insulated()) continue;
-      const WeightedCuts cuts(tree_, system_.grid, layout.cuts(owner),
+      const WeightedCuts cuts(tree_, system_.block, layout.cuts(owner),
                               [](const Cut& cut) { return cut.cosine; });
       Expr gradient = cuts.on_outline(condition.data.value);
       if (const auto response = partials(gradient); !response.empty()) {
@@ -397,8 +400,10 @@ Expr Discretizer::slowing(const Layout& layout, Expr u) {
     for (const Cut& cut : layout.cuts(owner))
       gains.try_emplace(cut.cell, edge_gain).first->second += (is_fixed ? 1 / cut.distance : 0) - 2;
   }
-  if (std::ranges::none_of(gains, [](const auto& cell) { return cell.second > edge_gain; }))
-    return tree_.constant(1);
+  const auto is_stiff = [&](const auto& cell) {
+    return cell.second > edge_gain && system_.block.owns(cell.first);
+  };
+  if (!system_.block.team.any(std::ranges::any_of(gains, is_stiff))) return tree_.constant(1);
   Field scales(system_.grid.x.cells, system_.grid.y.cells);
   std::ranges::fill(scales.values, 1);
   for (const auto& [cell, gain] : gains) scales.values[cell] = edge_gain / std::max(gain, edge_gain);

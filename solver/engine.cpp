@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "data/error.hpp"
+#include "solver/block_sweeper.hpp"
 #include "solver/sampler.hpp"
 
 namespace equipde {
@@ -23,15 +24,15 @@ Engine::Engine(const System& system, const Operator& op, const SweeperSetup& set
       op(op),
       setup(setup),
       device(device),
-      walls(system, setup.grid, setup.reach),
-      sweeper(make_sweeper(device, setup)),
+      walls(system, setup.reach),
+      sweeper(with_exchange(system.block, make_sweeper(device, setup))),
       longest_queue_(system.has_moving_walls() ? longest_queue_with_moving_walls : longest_queue) {
   for (const Equation& equation : system.equations) set_initial_state(equation);
   if (op.network && !op.takes_steps()) {
     network_ = open_invariant_network(op, device);
     require_room_for(*network_, system, op.name);
   }
-  outline_values_.resize(system.size());
+  imposed_.resize(system.size());
   for (int f = 0; f < system.size(); ++f) {
     const Layout* layout = system.equations[f].layout.get();
     for (int owner = 0; layout != nullptr && owner < layout->owner_count(); ++owner) {
@@ -43,6 +44,7 @@ Engine::Engine(const System& system, const Operator& op, const SweeperSetup& set
     }
   }
   note_outline_values(0);
+  merge_with_team(initial_extents);
   std::erase_if(outlines_, [](const OutlineValue& outline) { return !outline.is_moving; });
 }
 
@@ -50,9 +52,20 @@ void Engine::note_outline_values(double at_time) {
   for (OutlineValue& outline : outlines_) {
     for (const Cut& cut : outline.cuts) {
       const double value = cut.read(outline.value, at_time);
-      if (std::isfinite(value)) outline_values_[outline.unknown].include({value, value});
+      if (std::isfinite(value)) imposed_[outline.unknown].include({value, value});
     }
   }
+}
+
+/// The imposed values travel with the extents, so that a step costs one reduction.
+void Engine::merge_with_team(std::vector<Extent>& extents) {
+  for (int f = 0; f < system.size(); ++f) imposed_[f].include(walls.values_so_far(f));
+  if (system.block.team.size() == 1) return;
+  const std::size_t count = extents.size();
+  extents.insert(extents.end(), imposed_.begin(), imposed_.end());
+  system.block.team.merge(extents);
+  imposed_.assign(extents.begin() + count, extents.end());
+  extents.resize(count);
 }
 
 int Engine::plane_of(int table) {
@@ -132,6 +145,7 @@ std::vector<Extent> Engine::finish(Slots& slots) {
     queue_[level].scalars = std::span(scalars_).subspan(begin, scalars_end_[level] - begin);
   }
   std::vector<Extent> extents = sweeper->advance(slots, queue_);
+  merge_with_team(extents);
   queue_.clear();
   scalars_.clear();
   scalars_end_.clear();
@@ -139,8 +153,8 @@ std::vector<Extent> Engine::finish(Slots& slots) {
 }
 
 void Engine::archive(Archive& archive) {
-  archive("engine", fields, time, is_steady, walls, outline_values_, statistics.steps,
-          statistics.rejected_steps, statistics.monotone_steps, statistics.operator_applications);
+  archive("engine", fields, time, is_steady, imposed_, statistics.steps, statistics.rejected_steps,
+          statistics.monotone_steps, statistics.operator_applications);
 }
 
 void Engine::diverge(int unknown, double at_time) const {

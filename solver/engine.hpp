@@ -37,11 +37,7 @@ class Engine {
   std::vector<Extent> finish(Slots& slots);
 
   /// All the values imposed on an unknown so far: at walls, at the domain's edge and in held regions.
-  [[nodiscard]] Extent imposed_values(int unknown) const {
-    Extent all = outline_values_[unknown];
-    all.include(walls.values_so_far(unknown));
-    return all;
-  }
+  [[nodiscard]] const Extent& imposed_values(int unknown) const { return imposed_[unknown]; }
 
   void archive(Archive& archive);
 
@@ -66,6 +62,7 @@ class Engine {
  private:
   void set_initial_state(const Equation& equation);
   void note_outline_values(double at_time);
+  void merge_with_team(std::vector<Extent>& extents);
   int plane_of(int table);
   LoweredProgram& lowered(std::span<const std::optional<Expr>> outputs, std::span<const Expr> watched,
                           const Operator& with);
@@ -79,7 +76,7 @@ class Engine {
   };
 
   std::vector<OutlineValue> outlines_;  ///< Those that may yet bring new values.
-  std::vector<Extent> outline_values_;
+  std::vector<Extent> imposed_;
   std::map<int, int> planes_;  ///< By table.
   std::deque<LoweredProgram> programs_;
   std::unique_ptr<InvariantNetwork> network_;

@@ -29,7 +29,7 @@ constexpr double resolving_margin = 0.25;
 
 /// Stability says nothing about how fast reactions or forcing act, so with them a step is no longer than
 /// the next frame's time over this.
-constexpr double fewest_steps = 1000;
+constexpr double fewest_steps = 500;
 
 /// Rather than shorten its steps by more than this to keep waves from growing, forward Euler is refused.
 constexpr double most_shortening = 100;

@@ -37,7 +37,7 @@ class Outline {
   Outline(const Grid& grid, Expr region)
       : grid_(grid), region_(region), is_picture_(region.depends(on_tables)) {}
 
-  [[nodiscard]] Cut cut(int x, int y, Offset way) {
+  [[nodiscard]] Cut cut(std::size_t cell, int x, int y, Offset way) {
     const bool own_side = covers(x, y);
     const auto is_own = [&](double i, double j) { return covers(i, j) == own_side; };
     const double distance = turning_point([&](double s) { return is_own(x + s * way.dx, y + s * way.dy); });
@@ -60,8 +60,7 @@ class Outline {
     };
     const double inside = distance + (own_side ? -inset : inset);
     const double in_cell = own_side ? std::min(inside, 0.5 - inset) : std::max(inside, 0.5 + inset);
-    return {static_cast<std::size_t>(y) * grid_.x.cells + x, at(inside), at(in_cell),
-            std::max(distance, least_distance), cosine};
+    return {cell, at(inside), at(in_cell), std::max(distance, least_distance), cosine};
   }
 
  private:
@@ -97,9 +96,10 @@ class Outline {
 
 }  // namespace
 
-Layout::Layout(const Grid& grid, const std::optional<Located<Expr>>& domain,
+Layout::Layout(const Block& block, const std::optional<Located<Expr>>& domain,
                std::span<const Located<Expr>> held)
-    : grid_(grid), owners_(grid.cell_count(), free), cuts_(first_held + held.size()) {
+    : block_(block), owners_(block.grid.cell_count(), free), cuts_(first_held + held.size()) {
+  const Grid& grid = block.grid;
   std::vector<std::optional<Outline>> outlines(cuts_.size());
   for (int owner = domain ? outside : first_held; owner < owner_count(); ++owner) {
     const Located<Expr>& region = owner == outside ? *domain : held[owner - first_held];
@@ -110,14 +110,14 @@ Layout::Layout(const Grid& grid, const std::optional<Located<Expr>>& domain,
       has_cells = has_cells || is_covered;
       if (is_covered == (owner != outside)) owners_[cell] = owner;
     }
-    if (!has_cells) {
+    if (!block.team.any(has_cells)) {
       throw InputError(
           region.where,
           owner == outside
               ? "the domain covers no cell's centre; widen it, or use more cells"
               : "the held region covers no cell's centre in the domain; widen it, or use more cells");
     }
-    outlines[owner].emplace(grid_, region.value);
+    outlines[owner].emplace(block.whole, region.value);
   }
 
   const auto owner_at = [&](int x, int y) {
@@ -128,21 +128,26 @@ Layout::Layout(const Grid& grid, const std::optional<Located<Expr>>& domain,
       if (owner_at(x, y) != free) continue;
       for (const Offset way : face_offsets) {
         const int beyond = owner_at(x + way.dx, y + way.dy);
-        if (beyond != free) cuts_[beyond].push_back(outlines[beyond]->cut(x, y, way));
+        if (beyond != free)
+          cuts_[beyond].push_back(outlines[beyond]->cut(block.first_cell(y) + x, x, grid.whole_row(y), way));
       }
     }
   }
+  for (const std::vector<Cut>& cuts : cuts_) has_outline_.push_back(block.team.any(!cuts.empty()));
 }
 
 Table Layout::indicator(int owner) const {
-  Field cells(grid_.x.cells, grid_.y.cells);
+  Field cells(block_.grid.x.cells, block_.grid.y.cells);
   std::ranges::transform(owners_, cells.values.begin(), [&](int own) { return own == owner ? 1.0 : 0.0; });
-  return {grid_, std::move(cells)};
+  return {block_.grid, std::move(cells)};
 }
 
 void Layout::fill_outside(Field& cells) const {
-  const auto inside = std::ranges::find_if(owners_, [](int owner) { return owner != outside; });
-  const double value = cells.values[inside - owners_.begin()];
+  std::optional<double> inside;
+  for (std::size_t cell = block_.first_cell(block_.own.begin); !inside && block_.owns(cell); ++cell) {
+    if (owners_[cell] != outside) inside = cells.values[cell];
+  }
+  const double value = *block_.team.first(inside);
   for (std::size_t cell = 0; cell < owners_.size(); ++cell) {
     if (owners_[cell] == outside) cells.values[cell] = value;
   }

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "solver/block.hpp"
 #include "solver/case.hpp"
 #include "solver/sampler.hpp"
 #include "solver/tree.hpp"
@@ -40,10 +41,12 @@ class Layout {
 
   /// A region is where its formula is not zero, and the last held region counts where they overlap. Throws
   /// InputError if a region has no cell.
-  Layout(const Grid& grid, const std::optional<Located<Expr>>& domain, std::span<const Located<Expr>> held);
+  Layout(const Block& block, const std::optional<Located<Expr>>& domain, std::span<const Located<Expr>> held);
 
   [[nodiscard]] int owner(std::size_t cell) const { return owners_[cell]; }
   [[nodiscard]] int owner_count() const { return static_cast<int>(cuts_.size()); }
+  /// Whether an owner has cuts anywhere, also outside the block.
+  [[nodiscard]] bool has_outline(int owner) const { return has_outline_[owner]; }
   [[nodiscard]] std::span<const Cut> cuts(int owner) const { return cuts_[owner]; }
 
   /// 1 in the owner's cells, and 0 elsewhere.
@@ -53,9 +56,10 @@ class Layout {
   void fill_outside(Field& cells) const;
 
  private:
-  Grid grid_;
+  const Block& block_;
   std::vector<int> owners_;
   std::vector<std::vector<Cut>> cuts_;
+  std::vector<bool> has_outline_;
 };
 
 }  // namespace equipde

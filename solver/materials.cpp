@@ -20,11 +20,12 @@ bool can_jump(Expr k) {
   });
 }
 
-bool is_smooth(const Table& k) {
+bool is_smooth(const Table& k, const Block& block) {
   const Grid& grid = k.grid;
   double largest_first = 0;
   double largest_fourth = 0;
-  for (int y = 0; y < grid.y.cells; ++y) {
+  bool is_steep = false;
+  for (int y = block.own.begin; y < block.own.end && !is_steep; ++y) {
     for (int x = 0; x < grid.x.cells; ++x) {
       const double own = k.cells.at(x, y);
       double change = 0;
@@ -40,11 +41,13 @@ bool is_smooth(const Table& k) {
         if (!along.periodic && (index < 2 || index >= along.cells - 2)) continue;
         largest_fourth = std::max(largest_fourth, std::abs(rise(-2) + rise(2) - 4 * (rise(-1) + rise(1))));
       }
-      if (!(change <= steepest_growth * own)) return false;
+      is_steep = is_steep || !(change <= steepest_growth * own);
     }
   }
+  std::array largest{Extent{0, largest_first}, Extent{0, largest_fourth}};
+  block.team.merge(largest);
   // The ratio is 3 at a jump, and below 1 for waves longer than six cells.
-  return largest_fourth <= largest_first;
+  return !block.team.any(is_steep) && largest[1].high <= largest[0].high;
 }
 
 Expr roughness(Expr k) {

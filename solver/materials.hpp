@@ -1,6 +1,7 @@
 // Which conductivities are smooth enough for wide stencils.
 #pragma once
 
+#include "solver/block.hpp"
 #include "solver/tree.hpp"
 
 namespace equipde {
@@ -9,7 +10,7 @@ namespace equipde {
 [[nodiscard]] bool can_jump(Expr k);
 
 /// Whether k is positive, changes by less than a factor of 4 within a stencil, and has no jump.
-[[nodiscard]] bool is_smooth(const Table& k);
+[[nodiscard]] bool is_smooth(const Table& k, const Block& block);
 
 /// Positive, or NaN, in the cells where the first two of those fail.
 [[nodiscard]] Expr roughness(Expr k);

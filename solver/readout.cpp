@@ -14,10 +14,6 @@ namespace {
 
 constexpr int band_cells = 1 << 18;
 
-std::size_t cell_at(const Grid& grid, int column, int row) {
-  return static_cast<std::size_t>(row) * grid.x.cells + column;
-}
-
 ProbedBoundary probed(const WallCondition& condition, double time) {
   if (condition.data.value.constant() == 0) return {condition.kind};
   return {condition.kind, [time, data = PointSampler(condition.data.value)](
@@ -32,7 +28,7 @@ bool is_in_domain(const System& system, std::size_t cell) {
 
 void blank_outside(const System& system, int first_row, std::span<double> values) {
   if (!system.domain) return;
-  const std::size_t first = cell_at(system.grid, 0, first_row);
+  const std::size_t first = system.block.first_cell(first_row);
   for (std::size_t cell = 0; cell < values.size(); ++cell) {
     if (!is_in_domain(system, first + cell)) values[cell] = std::numeric_limits<double>::quiet_NaN();
   }
@@ -47,7 +43,8 @@ void read_visible_rows(const Engine& engine, int unknown, int first_row, std::sp
     if (!equation.holds[i].value.depends(on_arguments)) continue;
     PointSampler held(equation.holds[i].value);
     for (std::size_t cell = 0; cell < values.size(); ++cell) {
-      if (equation.layout->owner(cell_at(grid, 0, first_row) + cell) != Layout::first_held + i) continue;
+      if (equation.layout->owner(engine.system.block.first_cell(first_row) + cell) != Layout::first_held + i)
+        continue;
       values[cell] =
           held(grid.centre(Axis::x, static_cast<int>(cell % grid.x.cells)),
                grid.centre(Axis::y, first_row + static_cast<int>(cell / grid.x.cells)), engine.time);
@@ -56,31 +53,71 @@ void read_visible_rows(const Engine& engine, int unknown, int first_row, std::sp
 }
 
 double integral_over_domain(const Engine& engine, const Plane& plane) {
-  const Grid& grid = engine.setup.grid;
-  const int band_rows = std::max(band_cells / grid.x.cells, 1);
+  const Block& block = engine.system.block;
+  const int nx = block.grid.x.cells;
+  const int band_rows = std::max(band_cells / nx, 1);
   std::vector<double> band;
-  long double sum = 0;
-  for (int first_row = 0; first_row < grid.y.cells; first_row += band_rows) {
-    band.resize(cell_at(grid, 0, std::min(band_rows, grid.y.cells - first_row)));
+  std::vector<double> row_sums;
+  for (int first_row = block.own.begin; first_row < block.own.end; first_row += band_rows) {
+    band.resize(block.first_cell(std::min(band_rows, block.own.end - first_row)));
     engine.sweeper->read_rows(plane, first_row, band);
-    long double band_sum = 0;
-    for (std::size_t cell = 0; cell < band.size(); ++cell) {
-      if (is_in_domain(engine.system, cell_at(grid, 0, first_row) + cell)) band_sum += band[cell];
+    for (std::size_t row_start = 0; row_start < band.size(); row_start += nx) {
+      long double sum = 0;
+      for (std::size_t cell = row_start; cell < row_start + nx; ++cell) {
+        if (is_in_domain(engine.system, block.first_cell(first_row) + cell)) sum += band[cell];
+      }
+      row_sums.push_back(static_cast<double>(sum));
     }
-    sum += band_sum;
   }
-  return static_cast<double>(sum) * grid.spacing * grid.spacing;
+  return block.sum_over_rows(row_sums) * block.grid.spacing * block.grid.spacing;
+}
+
+ErrorNorms distance_from(const Engine& engine, int unknown, Expr exact) {
+  const Block& block = engine.system.block;
+  const int nx = block.grid.x.cells;
+  Extent errors{0, 0};
+  std::vector<double> error_squares(block.own.size());
+  std::vector<double> exact_squares(block.own.size());
+  std::vector<double> counts(block.own.size());
+  std::vector<double> computed;
+  sample_in_bands(exact, block.grid, engine.time, [&](int first_row, std::span<const double> values) {
+    computed.resize(values.size());
+    read_visible_rows(engine, unknown, first_row, computed);
+    for (int y = std::max(first_row, block.own.begin);
+         y < std::min<int>(first_row + values.size() / nx, block.own.end); ++y) {
+      for (int x = 0; x < nx; ++x) {
+        if (!is_in_domain(engine.system, block.first_cell(y) + x)) continue;
+        const std::size_t cell = block.first_cell(y - first_row) + x;
+        const double error = computed[cell] - values[cell];
+        errors.include({error, error});
+        error_squares[y - block.own.begin] += error * error;
+        exact_squares[y - block.own.begin] += values[cell] * values[cell];
+        ++counts[y - block.own.begin];
+      }
+    }
+  });
+  block.team.merge({&errors, 1});
+  const double error_sum = block.sum_over_rows(error_squares);
+  const double count = block.sum_over_rows(counts);
+  return {errors.magnitude(), std::sqrt(error_sum / count),
+          std::sqrt(error_sum / block.sum_over_rows(exact_squares))};
 }
 
 double probe_value(const Engine& engine, int unknown, const Probe& point) {
   const System& system = engine.system;
-  const Grid& grid = system.grid;
+  const Block& block = system.block;
   const Equation& equation = system.equations.at(unknown);
-  ProbedField field{
-      .grid = grid,
-      .read_rows = [&](int first_row,
-                       std::span<double> values) { read_visible_rows(engine, unknown, first_row, values); },
-      .edge = probed(equation.edge, engine.time)};
+  engine.sweeper->refresh_halo(engine.fields[unknown]);
+  const double row = (point.y - block.whole.y.low) / block.whole.spacing;
+  if (block.owner_of(static_cast<int>(std::clamp(row, 0.0, block.whole.y.cells - 1.0))) != block.team.rank())
+    return *block.team.first({});
+
+  ProbedField field{.grid = block.whole,
+                    .read_rows =
+                        [&](int first_row, std::span<double> values) {
+                          read_visible_rows(engine, unknown, block.grid.own_row(first_row), values);
+                        },
+                    .edge = probed(equation.edge, engine.time)};
   for (const Side side : all_sides)
     field.walls[index_of(side)] = probed(equation.walls[index_of(side)], engine.time);
   if (system.shape) {
@@ -107,7 +144,7 @@ double probe_value(const Engine& engine, int unknown, const Probe& point) {
       return k(x, y, engine.time, typical);
     };
   }
-  return interpolate(field, point);
+  return *block.team.first(interpolate(field, point));
 }
 
 }  // namespace equipde

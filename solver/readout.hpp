@@ -1,4 +1,5 @@
-// An engine's state as users see it: within the domain, and with held values up to date.
+// An engine's state as users see it: within the domain, and with held values up to date. Rows and cells
+// are those of the block; sums and probes are the whole team's.
 #pragma once
 
 #include <cstddef>
@@ -18,6 +19,9 @@ void read_visible_rows(const Engine& engine, int unknown, int first_row, std::sp
 
 /// By the midpoint rule, summed in an order that depends on the grid alone.
 [[nodiscard]] double integral_over_domain(const Engine& engine, const Plane& plane);
+
+/// From a formula in x, y and t, within the domain.
+[[nodiscard]] ErrorNorms distance_from(const Engine& engine, int unknown, Expr exact);
 
 /// Throws InputError if the point is outside the domain.
 [[nodiscard]] double probe_value(const Engine& engine, int unknown, const Probe& point);

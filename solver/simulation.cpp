@@ -51,17 +51,23 @@ double planes_for(const Case& problem, const System& system) {
          system.tree->table_count();
 }
 
+/// The same on every member, since the last bits of a result depend on it.
 Device device_for(const Case& problem, const System& system, const Operator& op, Device requested) {
+  Team& team = system.block.team;
+  if (op.network && team.size() > 1)
+    throw InputError(op.name,
+                     "a deep network runs in one process; choose a stencil operator, or leave out mpirun");
   const double plane_bytes =
-      static_cast<double>(problem.grid.cell_count()) * (problem.precision == Precision::f32 ? 4 : 8);
-  return choose_device(requested, expected_cpu_seconds(problem, system, op),
-                       planes_for(problem, system) * plane_bytes);
+      static_cast<double>(system.grid.cell_count()) * (problem.precision == Precision::f32 ? 4 : 8);
+  const Device own = choose_device(requested, expected_cpu_seconds(problem, system, op) / team.size(),
+                                   planes_for(problem, system) * plane_bytes, team.rank_on_machine());
+  return team.any(own == Device::cpu) ? Device::cpu : own;
 }
 
-void check_host_memory(const Case& problem, int reach, double planes) {
+void check_host_memory(const Case& problem, const Block& block, int reach, double planes) {
   const double cell_bytes = problem.precision == Precision::f32 ? 4 : 8;
   const double row_bytes = problem.grid.x.cells * cell_bytes + 3 * cpu::line_bytes;
-  const double needed = planes * row_bytes * (problem.grid.y.cells + 2 * reach);
+  const double needed = planes * row_bytes * (block.grid.y.cells + 2 * reach) * block.team.size_on_machine();
   const double installed =
       static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
   if (needed > installed) {
@@ -73,27 +79,27 @@ void check_host_memory(const Case& problem, int reach, double planes) {
 }
 
 /// A system holds planes of its own on the host, so a grid that cannot fit is refused before it is built.
-System system_of(const Case& problem) {
+System system_of(const Case& problem, Team& team) {
   constexpr double planes_with_a_layout = 8;
   const auto has_holds = [](const Unknown& unknown) { return !unknown.holds.empty(); };
   if (problem.domain || std::ranges::any_of(problem.unknowns, has_holds))
-    check_host_memory(problem, 0, planes_with_a_layout);
-  return System(problem);
+    check_host_memory(problem, Block(problem.grid, team), 0, planes_with_a_layout);
+  return System(problem, team);
 }
 
 SweeperSetup setup_of(const Case& problem, const System& system, const Operator& op, Device device) {
   const auto& [dx, lap, p, q] = op.stencils;
   const int reach = system.reach(std::max({dx.radius(), lap.radius(), p.radius(), q.radius()}));
-  if (device == Device::cpu) check_host_memory(problem, reach, planes_for(problem, system));
-  return {problem.grid, problem.precision, reach};
+  if (device == Device::cpu) check_host_memory(problem, system.block, reach, planes_for(problem, system));
+  return {system.grid, problem.precision, reach, 0, {system.block.own.begin, system.block.own.end}};
 }
 
 }  // namespace
 
 struct Simulation::State {
-  State(const Case& problem, Device requested)
+  State(const Case& problem, Device requested, Team& team)
       : problem(problem),
-        system(system_of(problem)),
+        system(system_of(problem, team)),
         op(operator_of(problem)),
         device(device_for(problem, system, op, requested)),
         engine(system, op, setup_of(problem, system, op, device), device) {
@@ -173,12 +179,13 @@ struct Simulation::State {
   std::optional<GrowthWatch> growth_watch;
 };
 
-Simulation::Simulation(const Case& problem, Device device)
-    : state_(std::make_unique<State>(problem, device)) {}
+Simulation::Simulation(const Case& problem, Device device, Team& team)
+    : state_(std::make_unique<State>(problem, device, team)) {}
 
-Simulation::Simulation(const Case& problem, const Snapshot& snapshot, const PlaneRows& rows, Device device)
-    : Simulation(problem, device) {
-  Archive archive(snapshot, rows, *state_->engine.sweeper, problem.grid);
+Simulation::Simulation(const Case& problem, const Snapshot& snapshot, const PlaneRows& rows, Device device,
+                       Team& team)
+    : Simulation(problem, device, team) {
+  Archive archive(snapshot, rows, *state_->engine.sweeper, state_->system.block);
   state_->archive(archive);
 }
 
@@ -200,7 +207,9 @@ void Simulation::advance_to(double time, const std::function<void(double)>& on_p
 Snapshot Simulation::snapshot() const { return state_->saved().snapshot(); }
 
 void Simulation::read_snapshot_rows(int plane, int first_row, std::span<double> values) const {
-  state_->engine.sweeper->read_rows(state_->saved().planes().at(plane), first_row, values);
+  const Plane saved = state_->saved().planes().at(plane);
+  state_->system.block.gather(first_row, values,
+                              std::bind_front(&Sweeper::read_rows, state_->engine.sweeper.get(), saved));
 }
 
 double Simulation::time() const { return state_->engine.time; }
@@ -209,16 +218,19 @@ bool Simulation::is_steady() const { return state_->engine.is_steady; }
 
 Device Simulation::device() const { return state_->device; }
 
+Team& Simulation::team() const { return state_->system.block.team; }
+
 const Operator& Simulation::used_operator() const { return state_->op; }
 
 const Statistics& Simulation::statistics() const { return state_->engine.statistics; }
 
 void Simulation::read_rows(int unknown, int first_row, std::span<double> values) const {
-  read_visible_rows(state_->engine, unknown, first_row, values);
+  state_->system.block.gather(first_row, values,
+                              std::bind_front(read_visible_rows, std::cref(state_->engine), unknown));
 }
 
 Field Simulation::field(int unknown) const {
-  const Grid& grid = state_->engine.setup.grid;
+  const Grid& grid = state_->problem.grid;
   Field result(grid.x.cells, grid.y.cells);
   read_rows(unknown, 0, result.values);
   return result;
@@ -248,25 +260,7 @@ std::optional<Field> Simulation::exact(int unknown) const {
 std::optional<ErrorNorms> Simulation::error(int unknown) const {
   const auto& exact = state_->system.equations.at(unknown).exact;
   if (!exact) return std::nullopt;
-  const Grid& grid = state_->engine.setup.grid;
-  double largest = 0;
-  double error_squares = 0;
-  double exact_squares = 0;
-  double count = 0;
-  std::vector<double> computed;
-  sample_in_bands(exact->value, grid, time(), [&](int first_row, std::span<const double> values) {
-    computed.resize(values.size());
-    read_rows(unknown, first_row, computed);
-    for (std::size_t cell = 0; cell < values.size(); ++cell) {
-      if (!is_in_domain(state_->system, static_cast<std::size_t>(first_row) * grid.x.cells + cell)) continue;
-      ++count;
-      const double error = computed[cell] - values[cell];
-      largest = apply(Op::max, largest, std::abs(error));
-      error_squares += error * error;
-      exact_squares += values[cell] * values[cell];
-    }
-  });
-  return ErrorNorms{largest, std::sqrt(error_squares / count), std::sqrt(error_squares / exact_squares)};
+  return distance_from(state_->engine, unknown, exact->value);
 }
 
 }  // namespace equipde

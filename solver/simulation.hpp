@@ -36,13 +36,14 @@ struct ErrorNorms {
   double relative_l2 = 0;
 };
 
+/// In a team, every member makes every call, and only the leader is given rows or asked for them.
 class Simulation {
  public:
   /// Checks the whole case and sets the initial state. Throws InputError.
-  explicit Simulation(const Case& problem, Device device = Device::automatic);
+  explicit Simulation(const Case& problem, Device device = Device::automatic, Team& team = Team::alone());
   /// Goes on from a snapshot of the same case, whose later frames may differ. Throws InputError.
   Simulation(const Case& problem, const Snapshot& snapshot, const PlaneRows& rows,
-             Device device = Device::automatic);
+             Device device = Device::automatic, Team& team = Team::alone());
   ~Simulation();
 
   /// Lands exactly on `time`, or stops once steady, reporting the times passed on the way. Throws Diverged.
@@ -55,6 +56,7 @@ class Simulation {
   [[nodiscard]] double time() const;
   [[nodiscard]] bool is_steady() const;
   [[nodiscard]] Device device() const;
+  [[nodiscard]] Team& team() const;
   [[nodiscard]] const Operator& used_operator() const;
   [[nodiscard]] const Statistics& statistics() const;
 

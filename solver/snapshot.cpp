@@ -12,8 +12,8 @@ constexpr int band_cells = 1 << 18;
 
 }  // namespace
 
-Archive::Archive(Snapshot snapshot, const PlaneRows& rows, Sweeper& sweeper, const Grid& grid)
-    : snapshot_(std::move(snapshot)), rows_(&rows), sweeper_(&sweeper), grid_(grid) {}
+Archive::Archive(Snapshot snapshot, const PlaneRows& rows, Sweeper& sweeper, const Block& block)
+    : snapshot_(std::move(snapshot)), rows_(&rows), sweeper_(&sweeper), block_(&block) {}
 
 void Archive::require(bool fits) {
   if (!fits) throw InputError("the saved state does not fit this case, or this version of equipde");
@@ -39,12 +39,13 @@ void Archive::visit(Plane& plane) {
     require(index < snapshot_.plane_count);
     plane.reset();  // so that its memory can serve again
     plane = sweeper_->make_plane();
-    const int band_rows = std::max(band_cells / grid_.x.cells, 1);
+    const Grid& grid = block_->whole;
+    const int band_rows = std::max(band_cells / grid.x.cells, 1);
     std::vector<double> band;
-    for (int first = 0; first < grid_.y.cells; first += band_rows) {
-      band.resize(static_cast<std::size_t>(std::min(band_rows, grid_.y.cells - first)) * grid_.x.cells);
-      (*rows_)(static_cast<int>(index), first, band);
-      sweeper_->write_rows(plane, first, band);
+    for (int first = 0; first < grid.y.cells; first += band_rows) {
+      band.resize(static_cast<std::size_t>(std::min(band_rows, grid.y.cells - first)) * grid.x.cells);
+      if (block_->team.leads()) (*rows_)(static_cast<int>(index), first, band);
+      block_->scatter(first, band, std::bind_front(&Sweeper::write_rows, sweeper_, std::cref(plane)));
     }
   }
   planes_.push_back(plane);

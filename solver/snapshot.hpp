@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "kernels/sweeper.hpp"
+#include "solver/block.hpp"
 
 namespace equipde {
 
@@ -30,7 +31,7 @@ class Archive {
   /// For saving.
   Archive() = default;
   /// For restoring, which throws InputError if the snapshot does not fit.
-  Archive(Snapshot snapshot, const PlaneRows& rows, Sweeper& sweeper, const Grid& grid);
+  Archive(Snapshot snapshot, const PlaneRows& rows, Sweeper& sweeper, const Block& block);
 
   /// Members are numbers, planes, extents, vectors of them, or have a `members()` that ties theirs.
   template <class... T>
@@ -80,7 +81,7 @@ class Archive {
   // These three are set for restoring.
   const PlaneRows* rows_ = nullptr;
   Sweeper* sweeper_ = nullptr;
-  Grid grid_;
+  const Block* block_ = nullptr;
 };
 
 }  // namespace equipde

@@ -97,7 +97,8 @@ void check_edge(const Equation& equation) {
 
 }  // namespace
 
-System::System(const Case& problem) : grid(problem.grid), seed(static_cast<std::uint64_t>(problem.seed)) {
+System::System(const Case& problem, Team& team)
+    : block(problem.grid, team), seed(static_cast<std::uint64_t>(problem.seed)) {
   read_system(problem, *this);
   discretizer_ = std::make_unique<Discretizer>(*this);
   for (int f = 0; f < size(); ++f) {

@@ -60,7 +60,7 @@ struct System {
   static constexpr int max_noises = 32;        ///< Uses of noise() in a case.
 
   /// Throws InputError.
-  explicit System(const Case& problem);
+  explicit System(const Case& problem, Team& team = Team::alone());
   ~System();
 
   [[nodiscard]] int size() const { return static_cast<int>(equations.size()); }
@@ -80,7 +80,8 @@ struct System {
   [[nodiscard]] const std::vector<Expr>& changing_materials() const;
   void use_flux_form();
 
-  Grid grid;
+  Block block;
+  const Grid& grid = block.grid;
   std::optional<Located<Expr>> shape;    ///< The domain's formula.
   std::shared_ptr<const Layout> domain;  ///< Null without a mask.
   std::unique_ptr<Tree> tree = std::make_unique<Tree>();

@@ -48,7 +48,7 @@ class SystemReader {
     if (problem_.domain) {
       system_.shape = region(*problem_.domain, "the domain");
       system_.domain =
-          std::make_shared<Layout>(problem_.grid, system_.shape, std::span<const Located<Expr>>());
+          std::make_shared<Layout>(system_.block, system_.shape, std::span<const Located<Expr>>());
     }
     is_unheld_.resize(chains_.size(), tree_.constant(1));
     for (int f = 0; f < std::ssize(problem_.unknowns); ++f) read_data(f);
@@ -127,7 +127,7 @@ class SystemReader {
       is_unheld_[f] = is_unheld_[f] * call(Op::equal, regions.back().value, 0);
     }
     equation.layout =
-        regions.empty() ? system_.domain : std::make_shared<Layout>(problem_.grid, system_.shape, regions);
+        regions.empty() ? system_.domain : std::make_shared<Layout>(system_.block, system_.shape, regions);
     for (std::size_t i = 1; i < chains_[f].size(); ++i)
       differentiate_conditions(system_.equations[chains_[f][i - 1]], system_.equations[chains_[f][i]]);
   }
@@ -153,7 +153,7 @@ class SystemReader {
   }
 
   Located<Expr> file_data(const FormulaOrFile& source) {
-    return {tree_.table({problem_.grid, read_cells(source, problem_.grid)}), source.where};
+    return {tree_.table({system_.grid, read_cells(source, system_.block)}), source.where};
   }
 
   Located<Expr> initial_data(const FormulaOrFile& source) {
@@ -161,10 +161,14 @@ class SystemReader {
     return data(source, "initial data", [&] {
       const int stream = take_streams(source.where);
       const auto fractions = [&](int own) {
-        Field cells(problem_.grid.x.cells, problem_.grid.y.cells);
-        for (std::size_t cell = 0; cell < cells.values.size(); ++cell)
-          cells.values[cell] = random_fraction<double>(system_.seed, own, cell);
-        return tree_.table({problem_.grid, std::move(cells)});
+        const Grid& grid = system_.grid;
+        Field cells(grid.x.cells, grid.y.cells);
+        for (int y = 0; y < cells.ny; ++y) {
+          const std::size_t first = system_.block.first_cell(grid.whole_row(y));
+          for (int x = 0; x < cells.nx; ++x)
+            cells.at(x, y) = random_fraction<double>(system_.seed, own, first + x);
+        }
+        return tree_.table({grid, std::move(cells)});
       };
       return normal_from(fractions(stream), fractions(stream + 1));
     });

@@ -71,13 +71,15 @@ double end_of(const Grid& grid, Axis axis, bool low) {
   return grid.along(axis).low + (low ? 0 : grid.along(axis).cells * grid.spacing);
 }
 
-WallSamples sample_wall(Sampler& sampler, Kind kind, const Grid& grid, Side side, double time) {
+WallSamples sample_wall(Sampler& sampler, Kind kind, const Block& block, Side side, double time) {
+  const Grid& grid = block.grid;
   const GridAxis& tangent = grid.along(tangent_of(side));
   std::vector<double> points;
   points.reserve(tangent.cells + 2);
   for (int cell = 0; cell < tangent.cells; ++cell) points.push_back(grid.centre(tangent_of(side), cell));
-  points.insert(points.end(), {end_of(grid, tangent_of(side), true), end_of(grid, tangent_of(side), false)});
-  const std::array across{end_of(grid, normal_of(side), is_low(side))};
+  points.insert(points.end(),
+                {end_of(block.whole, tangent_of(side), true), end_of(block.whole, tangent_of(side), false)});
+  const std::array across{end_of(block.whole, normal_of(side), is_low(side))};
 
   std::vector<double> values(points.size());
   if (normal_of(side) == Axis::x) {
@@ -122,20 +124,25 @@ Ghosts ghosts_from(const PerSide<WallSamples>& walls, const Grid& grid, int widt
 
 }  // namespace
 
-Walls::Walls(const System& system, const Grid& grid, int width)
+Walls::Walls(const System& system, int width)
     : system_(system),
-      grid_(grid),
+      grid_(system.grid),
       width_(width),
       is_moving_(system.has_moving_walls()),
       values_so_far_(system.size()) {
   for (int unknown = 0; unknown < system.size(); ++unknown) {
     for (const Side side : all_sides) {
-      const Expr data = system.equations[unknown].walls[index_of(side)].data.value;
+      const WallCondition wall = system.block.is_cut(side)
+                                     ? WallCondition{Kind::gradient, {system.tree->constant(0)}}
+                                     : system.equations[unknown].walls[index_of(side)];
+      const Expr data = wall.data.value;
       const bool responds = data.depends(on_slots);
-      Source& source = sources_.emplace_back(Source{Sampler(responds ? system.tree->constant(0) : data)});
+      Source& source =
+          sources_.emplace_back(Source{wall, Sampler(responds ? system.tree->constant(0) : data)});
       if (!responds) continue;
-      source.response = wall_response(data, system.tree->slot(unknown), normal_of(side),
-                                      end_of(grid, normal_of(side), is_low(side)), grid.spacing);
+      source.response =
+          wall_response(data, system.tree->slot(unknown), normal_of(side),
+                        end_of(system.block.whole, normal_of(side), is_low(side)), grid_.spacing);
     }
   }
   update(0);
@@ -152,9 +159,9 @@ void Walls::update(double time) {
     PerSide<WallSamples> samples;
     for (const Side side : all_sides) {
       if (grid_.along(normal_of(side)).periodic) continue;
-      const WallCondition& wall = system_.equations[unknown].walls[index_of(side)];
+      const WallCondition& wall = source(unknown, side).condition;
       WallSamples& own = samples[index_of(side)] =
-          sample_wall(source(unknown, side).sampler, wall.kind, grid_, side, time);
+          sample_wall(source(unknown, side).sampler, wall.kind, system_.block, side, time);
       const Extent extent = extent_of(own.cells);
       if (!extent.is_finite() && !ghosts_)
         throw InputError(wall.data.where, "the wall data are not finite at t = 0");

@@ -18,7 +18,7 @@ namespace equipde {
 class Walls {
  public:
   /// Throws InputError if the data are not finite at the start.
-  Walls(const System& system, const Grid& grid, int width);
+  Walls(const System& system, int width);
 
   /// Per unknown. The same pointer is returned for as long as it stays right.
   [[nodiscard]] std::shared_ptr<const std::vector<Ghosts>> at(double time);
@@ -26,11 +26,10 @@ class Walls {
   /// All the values that an unknown's fixed-value walls have been asked for.
   [[nodiscard]] const Extent& values_so_far(int unknown) const { return values_so_far_[unknown]; }
 
-  auto members() { return std::tie(values_so_far_); }
-
  private:
   /// A wall's data are sampled, unless they depend on its own value.
   struct Source {
+    WallCondition condition;
     Sampler sampler;
     std::optional<LoweredProgram> response;
   };

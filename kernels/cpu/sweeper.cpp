@@ -25,6 +25,7 @@ class CpuSweeper final : public Sweeper {
  public:
   explicit CpuSweeper(const SweeperSetup& setup)
       : grid_(setup.grid),
+        watched_rows_{setup.watched_rows[0], setup.watched_rows[1]},
         tiling_(setup, sizeof(T), omp_get_max_threads()),
         halo_rows_(grid_.y.periodic ? tiling_.max_margin : setup.reach),
         halo_columns_(round_up(grid_.x.periodic ? tiling_.max_margin : setup.reach, line_cells<T>)),
@@ -159,7 +160,7 @@ class CpuSweeper final : public Sweeper {
     }
 
     extents.assign(schedule.watched_count, {});
-    run_tiles({&schedule, levels, inputs_, outputs_, given_origins_, pitch_}, extents);
+    run_tiles({&schedule, levels, inputs_, outputs_, given_origins_, pitch_, watched_rows_}, extents);
     slots = std::move(results);
   }
 
@@ -190,6 +191,7 @@ class CpuSweeper final : public Sweeper {
   }
 
   Grid grid_;
+  Range watched_rows_;
   Tiling tiling_;
   int halo_rows_;
   int halo_columns_;

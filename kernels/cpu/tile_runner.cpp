@@ -132,7 +132,8 @@ void TileRunner<T>::produce(StageId id, Range fresh) {
       std::copy_n(source[y] + begin + shift->dx, end - begin, out[y] + begin);
   } else if (const auto* random = std::get_if<RandomFraction>(&stage.instruction)) {
     generate([&](int x, int y) {
-      const auto cell = static_cast<std::uint64_t>(grid_.y.fold(y)) * grid_.x.cells + grid_.x.fold(x);
+      const auto cell =
+          static_cast<std::uint64_t>(grid_.whole_row(grid_.y.fold(y))) * grid_.x.cells + grid_.x.fold(x);
       return random_fraction<T>(level.random_key, random->stream, cell);
     });
   } else if (const auto* uniform = std::get_if<Uniform>(&stage.instruction)) {
@@ -207,8 +208,11 @@ void TileRunner<T>::deliver(StageId id, Range fresh, std::span<Extent> extents) 
       std::copy_n(rows[y], tile_.columns.size(), plane_row(sweep_->outputs[stage.stored_to[k]], y));
     }
   }
+  const Range counted{std::max(core.begin, sweep_->watched_rows.begin),
+                      std::min(core.end, sweep_->watched_rows.end)};
+  if (counted.size() <= 0) return;
   for (const int watched : stage.watched_as) {
-    extents[watched].include(extent_(rows + core.begin, core.size(), tile_.columns.size()));
+    extents[watched].include(extent_(rows + counted.begin, counted.size(), tile_.columns.size()));
   }
 }
 

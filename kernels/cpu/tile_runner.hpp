@@ -22,6 +22,7 @@ struct Sweep {
   std::span<T* const> outputs;
   std::span<T* const> given;
   std::ptrdiff_t pitch;
+  Range watched_rows;
 };
 
 /// Tiles overlap by the schedule's margin and recompute it, so they need nothing from each other.

@@ -24,6 +24,13 @@ int architecture() {
 
 }  // namespace
 
+void prefer_gpu(int number) {
+  int count = 0;
+  // A GPU that cannot be started is reported by `why_unavailable`.
+  if (cudaGetDeviceCount(&count) == cudaSuccess && count > 0)
+    static_cast<void>(cudaSetDevice(number % count));
+}
+
 std::optional<std::string> why_unavailable() {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);

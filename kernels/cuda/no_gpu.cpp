@@ -5,6 +5,8 @@
 
 namespace equipde::cuda {
 
+void prefer_gpu(int /*number*/) {}
+
 std::optional<std::string> why_unavailable() { return "this program was built without CUDA"; }
 
 std::size_t free_bytes() { return 0; }

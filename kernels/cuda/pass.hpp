@@ -17,13 +17,20 @@ struct PassAxis {
   int cells;
   bool periodic;
   int tiles;
-  int owned;  ///< Cells that a tile writes back.
-  int halo;   ///< Cells that it holds before those.
+  int owned;      ///< Cells that a tile writes back.
+  int halo;       ///< Cells that it holds before those.
+  int first = 0;  ///< As `Grid::first_row` and `Grid::row_period`.
+  int period = 0;
 
   [[nodiscard]] EQUIPDE_HOST_DEVICE bool contains(int index) const { return index >= 0 && index < cells; }
 
   [[nodiscard]] EQUIPDE_HOST_DEVICE int wrap(int index) const {
     return periodic && !contains(index) ? (index % cells + cells) % cells : index;
+  }
+
+  /// As `Grid::whole_row`.
+  [[nodiscard]] EQUIPDE_HOST_DEVICE int whole(int index) const {
+    return PassAxis{0, period, period > 0, 0, 0, 0}.wrap(first + wrap(index));
   }
 
   /// As `GridAxis::fold`.
@@ -90,6 +97,8 @@ struct Pass {
   int tile_rows;  ///< Halos included.
   bool resident;  ///< One tile holds the whole grid, and renews even a periodic halo at every level.
   int levels;
+  int watched_begin;  ///< Rows.
+  int watched_end;
 
   const void* scalars;  ///< The program's, level after level.
   const void* ghosts;

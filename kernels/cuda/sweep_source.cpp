@@ -64,7 +64,7 @@ class Phase {
   void watch(int number, ValueId value) {
     need(value);
     before_ += format("      Watch<C> watch{};\n", number);
-    stores_ += format("        watch{}.include(v{}, tile.owned_cells());\n", number, value);
+    stores_ += format("        watch{}.include(v{}, tile.watched_cells(row));\n", number, value);
     after_ += format("      if (extents != nullptr) watch{}.report(extents + {});\n", number, 2 * number);
   }
 

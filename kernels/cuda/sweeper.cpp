@@ -101,6 +101,8 @@ class CudaSweeper final : public Sweeper {
         ++count;
       }
       Pass pass = lay_out_pass(setup_.grid, kernel.tiling, kernel.plan.reach, count);
+      pass.watched_begin = setup_.watched_rows[0];
+      pass.watched_end = setup_.watched_rows[1];
       pass.scalars = scalars;
       pass.ghosts = ghosts_;
       pass.per_level = per_level + first;

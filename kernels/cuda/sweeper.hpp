@@ -11,6 +11,9 @@
 
 namespace equipde::cuda {
 
+/// Makes this thread use GPU `number` modulo their count, if there are any.
+void prefer_gpu(int number);
+
 /// What stands in the way of using a GPU, if anything. Asking starts the driver, which takes a while.
 [[nodiscard]] std::optional<std::string> why_unavailable();
 

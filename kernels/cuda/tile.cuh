@@ -70,6 +70,11 @@ class Tile {
     return (1U << greater(0, lesser(C::count, pass_.x.cells - lane_x()))) - 1;
   }
 
+  /// Those of them that count towards extents.
+  __device__ __forceinline__ unsigned watched_cells(int row) const {
+    return y0_ + row >= pass_.watched_begin && y0_ + row < pass_.watched_end ? owned_cells() : 0;
+  }
+
   __device__ __forceinline__ C x_centres() const {
     C cells;
 #pragma unroll
@@ -80,7 +85,8 @@ class Tile {
   __device__ __forceinline__ C y_centres(int row) const { return C::all(centre(pass_.y, y0_ + row)); }
 
   __device__ __forceinline__ C random_fractions(unsigned long long key, int stream, int row) const {
-    const auto row_start = static_cast<unsigned long long>(pass_.y.fold(y0_ + row)) * pass_.x.cells;
+    const auto row_start =
+        static_cast<unsigned long long>(pass_.y.whole(pass_.y.fold(y0_ + row))) * pass_.x.cells;
     C cells;
 #pragma unroll
     for (int i = 0; i < C::count; ++i) {
@@ -173,7 +179,7 @@ class Tile {
   }
 
   __device__ __forceinline__ Real centre(const PassAxis& axis, int index) const {
-    return static_cast<Real>(axis.low + (axis.wrap(index) + 0.5) * pass_.spacing);
+    return static_cast<Real>(axis.low + (axis.whole(index) + 0.5) * pass_.spacing);
   }
 
   /// Whether cells past the axis's ends are ghosts. Otherwise they are loaded and advanced like any others.

@@ -145,8 +145,11 @@ Pass lay_out_pass(const Grid& grid, const Tiling& tiling, int reach, int levels)
     return PassAxis{axis.low, axis.cells, axis.periodic, ceil_div(axis.cells, owned), owned, before};
   };
   const TileShape& shape = tiling.shape;
+  PassAxis y = cut(grid.y, shape.rows - 2 * halo, halo);
+  y.first = grid.first_row;
+  y.period = grid.row_period;
   return {.x = cut(grid.x, owned_columns(shape.cells_per_lane, halo), round_up(halo, shape.cells_per_lane)),
-          .y = cut(grid.y, shape.rows - 2 * halo, halo),
+          .y = y,
           .spacing = grid.spacing,
           .pitch = plane_pitch(grid),
           .tile_rows = shape.rows,

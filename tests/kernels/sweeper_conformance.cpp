@@ -205,6 +205,32 @@ TEST_P(SweeperConformance, RandomFractionsAreExactInEitherPrecision) {
   }
 }
 
+TEST_P(SweeperConformance, BlockHasTheCoordinatesNoiseAndExtentsOfItsRows) {
+  const Program program{
+      .code = {RandomFraction{2}, Coordinate{Axis::y}}, .outputs = {0, 1}, .watched = {0, 1}};
+  constexpr int nx = 37;
+  SweepTrial whole(trial_grid(nx, 9, false, true), Precision::f64, 0, 2);
+  whole.add_levels(1, program, {});
+  const Outcome expected = whole.run(GetParam().make);
+
+  SweepTrial block(trial_grid(nx, 6), Precision::f64, 0, 2);
+  block.setup.grid.y.low = whole.setup.grid.y.low;
+  block.setup.grid.first_row = -2;
+  block.setup.grid.row_period = 9;
+  block.setup.watched_rows = {2, 5};
+  block.add_levels(1, program, {});
+  block.levels[0].random_key = whole.levels[0].random_key;
+  const Outcome actual = block.run(GetParam().make);
+
+  for (int slot = 0; slot < 2; ++slot) {
+    for (int cell = 0; cell < 6 * nx; ++cell)
+      ASSERT_EQ(actual.slots[slot][cell], expected.slots[slot][(cell + 7 * nx) % (9 * nx)]);
+    const Extent own = extent_of(std::span(expected.slots[slot]).first(3 * nx));
+    EXPECT_EQ(actual.extents[slot].low, own.low);
+    EXPECT_EQ(actual.extents[slot].high, own.high);
+  }
+}
+
 TEST_P(SweeperConformance, WallsRespondAtEveryLevel) {
   const Program program = samples::heat(samples::smoothing(4));
   const Program brief = samples::response(1);

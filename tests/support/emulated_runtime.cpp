@@ -64,6 +64,8 @@ cudaError_t cudaGetDevice(int* device) {
   return cudaSuccess;
 }
 
+cudaError_t cudaSetDevice(int device) { return valid_if(device == 0); }
+
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int device) {
   static const std::map<cudaDeviceAttr, int> h100{
       {cudaDevAttrMultiProcessorCount, 132},
