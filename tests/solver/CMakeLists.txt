@@ -34,6 +34,7 @@ equipde_add_test(simulation_tests
     snapshot_test.cpp
     steady_state_test.cpp
     stepping_test.cpp
+    team_test.cpp
     waves_test.cpp
   LIBRARIES equipde_library OpenMP::OpenMP_CXX
 )
