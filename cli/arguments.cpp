@@ -77,6 +77,11 @@ void declare(CLI::App& command, InvariantsArguments& arguments) {
 void declare(CLI::App& command, SolveArguments& arguments) {
   add_case(command, arguments.case_file, arguments.overrides);
   command.add_flag("--resume", arguments.resume, "Continue the run in the output, also to a later end");
+  command
+      .add_option("--checkpoint-every", arguments.checkpoint_seconds,
+                  "Time between checkpoints (default: as often as costs little)")
+      ->type_name("SECONDS")
+      ->check(CLI::NonNegativeNumber);
   add_shared(command, arguments, "RUN.h5");
 }
 
@@ -95,6 +100,32 @@ void declare(CLI::App& command, CompareArguments& arguments) {
 
 void declare(CLI::App& command, PlotArguments& arguments) {
   command.add_option("run", arguments.run_file, "A run file")->required()->type_name("RUN.h5");
+  PlotOptions& options = arguments.options;
+  command.add_option("--field", options.fields, "Draw these fields (default: all fields and series)")
+      ->type_name("NAME,...")
+      ->default_str("")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command
+      .add_option("--series", options.charts,
+                  "Draw these probes or integrals in one chart; repeat it for more charts")
+      ->type_name("NAME,...")
+      ->default_str("")
+      ->allow_extra_args(false);
+  command.add_option("--time", options.time, "Draw the frame nearest to this time (default: the last)")
+      ->excludes(
+          command.add_option("--frame", options.frame, "Draw this frame: 0 is the first, -1 the last"));
+  command
+      .add_option("--range", options.range,
+                  "Values at the ends of the colour bar (default: the least and greatest)")
+      ->type_name("LOW,HIGH")
+      ->delimiter(',');
+  command.add_option("--colormap", options.colour_map,
+                     "viridis, magma, gray, or coolwarm, which is centred on zero");
+  command.add_option("--size", options.size, "Pixels along the longer side of a field");
+  command.add_option("--fps", options.fps, "Frames per second of a movie");
+  command.add_option("--max-frames", options.max_frames,
+                     "A movie of a longer run takes this many, evenly spaced");
   add_shared(command, arguments, "PICTURE.png|MOVIE.gif");
 }
 

@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "data/run_plot.hpp"
 #include "solver/device.hpp"
 
 namespace equipde::cli {
@@ -58,6 +59,7 @@ struct CompareArguments : SharedArguments {
 
 struct PlotArguments : SharedArguments {
   std::filesystem::path run_file;
+  PlotOptions options;
 };
 
 struct PinnArguments : SharedArguments {

@@ -18,6 +18,12 @@ class InputError : public std::runtime_error {
       : std::runtime_error(std::string(where) + ": " + std::string(what)) {}
 };
 
+/// Output could not be written, as on a full disk.
+class WriteError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
 /// `unknown <kind> "<name>"; did you mean "<nearest of valid>"?`
 [[nodiscard]] std::string unknown_name(std::string_view kind, std::string_view name,
                                        std::span<const std::string> valid);

@@ -4,6 +4,7 @@
 #include <hdf5.h>
 #include <hdf5_hl.h>
 
+#include <array>
 #include <cstring>
 #include <functional>
 #include <numeric>
@@ -57,12 +58,6 @@ Handle object_creation(hid_t kind) {
 Handle group_creation(hid_t kind) {
   Handle list = object_creation(kind);
   check(H5Pset_link_creation_order(list.id(), creation_order), "track creation order");
-  return list;
-}
-
-Handle file_access() {
-  Handle list = property_list(H5P_FILE_ACCESS);
-  check(H5Pset_file_locking(list.id(), false, true), "turn off file locking");
   return list;
 }
 
@@ -135,6 +130,14 @@ std::int64_t check(std::int64_t result, std::string_view action) {
   return result;
 }
 
+Handle file_access() {
+  silence_library();
+  Handle list = property_list(H5P_FILE_ACCESS);
+  check(H5Pset_file_locking(list.id(), false, true), "turn off file locking");
+  check(H5Pset_cache(list.id(), 0, 0, 0, 0), "turn off the chunk cache");
+  return list;
+}
+
 Handle::~Handle() {
   if (id_ >= 0) H5Idec_ref(id_);
 }
@@ -157,6 +160,20 @@ void Object::set_attribute(const std::string& name, const Scalar& value) {
   if (const auto* number = std::get_if<double>(&value)) set_number(name, *number);
   if (const auto* text = std::get_if<std::string>(&value)) {
     write_attribute(*this, name, text_type(text->size() + 1).id(), text->c_str());
+  }
+}
+
+void Object::update(const std::string& name, const Scalar& value) {
+  const std::string action = fmt::format("write attribute \"{}\"", name);
+  const Handle attribute(H5Aopen(id(), name.c_str(), H5P_DEFAULT), action);
+  const auto write = [&](hid_t type, const void* data) {
+    check(H5Awrite(attribute.id(), type, data), action);
+  };
+  if (const auto* integer = std::get_if<std::int64_t>(&value)) write(H5T_NATIVE_INT64, integer);
+  if (const auto* number = std::get_if<double>(&value)) write(H5T_NATIVE_DOUBLE, number);
+  if (const auto* text = std::get_if<std::string>(&value)) {
+    const char* characters = text->c_str();
+    write(text_type(H5T_VARIABLE).id(), static_cast<const void*>(&characters));
   }
 }
 
@@ -232,6 +249,38 @@ void Dataset::resize(const Shape& shape) {
   check(H5Dset_extent(id(), Dimensions(shape.begin(), shape.end()).data()), "resize a dataset");
 }
 
+std::size_t Dataset::length() const {
+  const Shape extents = shape();
+  if (extents.empty()) throw Error("cannot read a dataset's length (it is a single value)");
+  return extents.front();
+}
+
+void Dataset::grow_to(std::size_t length) {
+  Shape extents = shape();
+  if (std::exchange(extents.at(0), length) < length) resize(extents);
+}
+
+void Dataset::require_chunk(const Shape& offset) const {
+  const Handle creation(H5Dget_create_plist(id()), "read a dataset's layout");
+  if (H5Pget_layout(creation.id()) != H5D_CHUNKED) return;
+  hsize_t bytes = 0;
+  check(H5Dget_chunk_storage_size(id(), Dimensions(offset.begin(), offset.end()).data(), &bytes),
+        "find a frame");
+}
+
+void Dataset::write_bytes(std::string_view bytes) {
+  const Block block = select(*this, {0}, {bytes.size()}, bytes.size());
+  check(H5Dwrite(id(), H5T_NATIVE_UCHAR, block.in_memory.id(), block.in_file.id(), H5P_DEFAULT, bytes.data()),
+        "write a dataset");
+}
+
+std::string Dataset::read_bytes(std::size_t limit) const {
+  if (shape().size() != 1 || length() > limit) throw Error("cannot read a dataset (it has the wrong shape)");
+  std::string bytes(length(), '\0');
+  check(H5Dread(id(), H5T_NATIVE_UCHAR, H5S_ALL, H5S_ALL, H5P_DEFAULT, bytes.data()), "read a dataset");
+  return bytes;
+}
+
 void Dataset::write(std::span<const double> values) {
   const Shape extent = shape();
   write(Shape(extent.size()), extent, values);
@@ -276,19 +325,18 @@ Dataset Group::create_dataset(const std::string& name, const Layout& layout) {
   const Dimensions extents(layout.shape.begin(), layout.shape.end());
   Dimensions limits = extents;
   const Handle creation = object_creation(H5P_DATASET_CREATE);
-  const Handle access = property_list(H5P_DATASET_ACCESS);
   if (!layout.chunk.empty()) {
     limits.front() = H5S_UNLIMITED;
     const Dimensions chunk(layout.chunk.begin(), layout.chunk.end());
     check(H5Pset_chunk(creation.id(), static_cast<int>(chunk.size()), chunk.data()), action);
     check(H5Pset_fill_time(creation.id(), H5D_FILL_TIME_NEVER), action);
-    check(H5Pset_chunk_cache(access.id(), 0, 0, H5D_CHUNK_CACHE_W0_DEFAULT), action);
   }
   const Handle space(H5Screate_simple(static_cast<int>(extents.size()), extents.data(), limits.data()),
                      action);
-  const hid_t type = layout.storage == Storage::f32 ? H5T_IEEE_F32LE : H5T_IEEE_F64LE;
+  const hid_t type =
+      std::array{H5T_IEEE_F32LE, H5T_IEEE_F64LE, H5T_STD_U8LE}[static_cast<std::size_t>(layout.storage)];
   return Dataset(
-      {H5Dcreate2(id(), name.c_str(), type, space.id(), H5P_DEFAULT, creation.id(), access.id()), action});
+      {H5Dcreate2(id(), name.c_str(), type, space.id(), H5P_DEFAULT, creation.id(), H5P_DEFAULT), action});
 }
 
 bool Group::contains(const std::string& path) const { return H5LTpath_valid(id(), path.c_str(), true) > 0; }
@@ -299,6 +347,27 @@ Group Group::group(const std::string& path) const {
 
 Dataset Group::dataset(const std::string& path) const {
   return Dataset({H5Dopen2(id(), path.c_str(), H5P_DEFAULT), fmt::format("open dataset \"{}\"", path)});
+}
+
+bool Group::is_dataset(const std::string& path) const {
+  const Handle object(H5Oopen(id(), path.c_str(), H5P_DEFAULT), fmt::format("open \"{}\"", path));
+  return H5Iget_type(object.id()) == H5I_DATASET;
+}
+
+std::vector<std::string> Group::member_names() const {
+  constexpr std::string_view action = "list a group";
+  const Handle creation(H5Gget_create_plist(id()), action);
+  unsigned order = 0;
+  check(H5Pget_link_creation_order(creation.id(), &order), action);
+  std::vector<std::string> names;
+  const auto collect = [](hid_t, const char* name, const H5L_info_t*, void* found) -> herr_t {
+    static_cast<std::vector<std::string>*>(found)->emplace_back(name);
+    return 0;
+  };
+  check(H5Literate(id(), order != 0 ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, H5_ITER_INC, nullptr, collect,
+                   &names),
+        action);
+  return names;
 }
 
 std::vector<std::string> Group::dataset_paths() const {
@@ -317,11 +386,13 @@ std::vector<std::string> Group::dataset_paths() const {
 File::File(Handle file)
     : Group({H5Gopen2(file.id(), "/", H5P_DEFAULT), "open the root group"}), file_(std::move(file)) {}
 
-File File::create(const std::filesystem::path& path) {
-  silence_library();
+File File::create(const std::filesystem::path& path, const Handle& access) {
   const Handle creation = group_creation(H5P_FILE_CREATE);
-  const Handle access = file_access();
   return File({H5Fcreate(path.c_str(), H5F_ACC_TRUNC, creation.id(), access.id()), "create an HDF5 file"});
+}
+
+File File::open_for_writing(const std::filesystem::path& path, const Handle& access) {
+  return File({H5Fopen(path.c_str(), H5F_ACC_RDWR, access.id()), "open an HDF5 file"});
 }
 
 File File::open(const std::filesystem::path& path) {

@@ -41,6 +41,9 @@ class Handle {
   std::int64_t id_;
 };
 
+/// The settings with which files are opened: no locks, and no copies of chunks in memory.
+[[nodiscard]] Handle file_access();
+
 /// Extents or offsets, slowest axis first.
 using Shape = std::vector<std::size_t>;
 
@@ -61,6 +64,9 @@ class Object {
   /// Its text is under 64 KiB and lies in the object's checksummed header. That of `set_text` lies in a heap,
   /// damage to which can crash HDF5.
   void set_attribute(const std::string& name, const Scalar& value);
+
+  /// Overwrites in place an attribute from `set_text`, `set_number` or `set_integer`.
+  void update(const std::string& name, const Scalar& value);
 
   [[nodiscard]] bool has_attribute(const std::string& name) const;
   [[nodiscard]] std::vector<std::string> attribute_names() const;
@@ -84,6 +90,17 @@ class Dataset : public Object {
   /// Only the first axis of a chunked dataset can change.
   void resize(const Shape& shape);
 
+  /// Of the first axis. `grow_to` leaves a longer one as it is.
+  [[nodiscard]] std::size_t length() const;
+  void grow_to(std::size_t length);
+
+  /// Throws if the chunk that starts at `offset` was never written. Reading it would give no error.
+  void require_chunk(const Shape& offset) const;
+
+  /// For a list of `u8`. Writing starts at its beginning.
+  void write_bytes(std::string_view bytes);
+  [[nodiscard]] std::string read_bytes(std::size_t limit) const;
+
   void write(std::span<const double> values);
   [[nodiscard]] std::vector<double> read() const;
 
@@ -96,7 +113,7 @@ class Dataset : public Object {
   void attach_scale(unsigned axis, const Dataset& scale);
 };
 
-enum class Storage : std::uint8_t { f32, f64 };
+enum class Storage : std::uint8_t { f32, f64, u8 };
 
 struct Layout {
   Shape shape;
@@ -118,6 +135,11 @@ class Group : public Object {
   [[nodiscard]] Group group(const std::string& path) const;
   [[nodiscard]] Dataset dataset(const std::string& path) const;
 
+  [[nodiscard]] bool is_dataset(const std::string& path) const;
+
+  /// In their order of creation, if the group has kept that.
+  [[nodiscard]] std::vector<std::string> member_names() const;
+
   /// The paths of all datasets below this group, relative to it.
   [[nodiscard]] std::vector<std::string> dataset_paths() const;
 };
@@ -127,7 +149,8 @@ class Group : public Object {
 class File : public Group {
  public:
   /// Replaces any file at `path`.
-  [[nodiscard]] static File create(const std::filesystem::path& path);
+  [[nodiscard]] static File create(const std::filesystem::path& path, const Handle& access = file_access());
+  [[nodiscard]] static File open_for_writing(const std::filesystem::path& path, const Handle& access);
 
   /// For reading. Throws InputError if the file is missing, truncated or not HDF5.
   [[nodiscard]] static File open(const std::filesystem::path& path);

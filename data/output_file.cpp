@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "data/error.hpp"
+#include "data/input_file.hpp"
 
 namespace equipde {
 namespace {
@@ -43,6 +44,15 @@ bool is_file_at(int descriptor, const fs::path& path) {
   return fstat(descriptor, &opened) == 0 && stat(path.c_str(), &named) == 0 && opened.st_ino == named.st_ino;
 }
 
+void require_no_input(const fs::path& output, const std::vector<fs::path>& inputs) {
+  std::error_code missing;
+  for (const fs::path& input : inputs) {
+    if (fs::equivalent(input, output, missing)) {
+      throw InputError(output.string(), "the output is also an input; choose another name");
+    }
+  }
+}
+
 }  // namespace
 
 OutputFile::OutputFile(fs::path path, bool overwrite, const std::vector<fs::path>& inputs)
@@ -50,11 +60,7 @@ OutputFile::OutputFile(fs::path path, bool overwrite, const std::vector<fs::path
   if (path_.empty()) throw InputError("the output's name is empty");
   const std::string where = path_.string();
   std::error_code error;
-  for (const fs::path& input : inputs) {
-    if (fs::equivalent(input, path_, error)) {
-      throw InputError(where, "the output is also an input; choose another name");
-    }
-  }
+  require_no_input(path_, inputs);
   target_ = fs::weakly_canonical(fs::absolute(path_), error);
   if (error) throw InputError(where, error.message());
   require_replaceable();
@@ -66,14 +72,7 @@ OutputFile::OutputFile(fs::path path, bool overwrite, const std::vector<fs::path
   // The name is fixed, so rivals meet at one lock, and what a killed command left is reused.
   staging_ = target_.parent_path() /
              fmt::format(".{}.partial{}", target_.stem().string(), target_.extension().string());
-  descriptor_ = open(staging_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666);
-  if (descriptor_ < 0) {
-    throw InputError(where, "cannot write here: " + std::generic_category().message(errno));
-  }
-  if (!try_lock(descriptor_) || !is_file_at(descriptor_, staging_)) {
-    close(descriptor_);
-    throw InputError(where, claimed_message);
-  }
+  lock(staging_, O_CREAT | O_NOFOLLOW);
   try {
     unfinished_ = Unfinished(staging_);
     require_replaceable();  // A rival may have published since the first look.
@@ -81,6 +80,27 @@ OutputFile::OutputFile(fs::path path, bool overwrite, const std::vector<fs::path
   } catch (...) {
     release();
     throw;
+  }
+}
+
+OutputFile OutputFile::existing(fs::path path, const std::vector<fs::path>& inputs) {
+  require_no_input(path, inputs);
+  require_readable(path);
+  OutputFile output;
+  output.path_ = std::move(path);
+  output.published_ = true;
+  output.lock(output.path_, 0);
+  return output;
+}
+
+void OutputFile::lock(const fs::path& file, int flags) {
+  descriptor_ = open(file.c_str(), O_RDWR | O_CLOEXEC | flags, 0666);
+  if (descriptor_ < 0) {
+    throw InputError(path_.string(), "cannot write here: " + std::generic_category().message(errno));
+  }
+  if (!try_lock(descriptor_) || !is_file_at(descriptor_, file)) {
+    close(std::exchange(descriptor_, -1));
+    throw InputError(path_.string(), claimed_message);
   }
 }
 
@@ -95,8 +115,8 @@ OutputFile::OutputFile(OutputFile&& other) noexcept
 
 OutputFile::~OutputFile() { release(); }
 
-void OutputFile::publish() {
-  if (fdatasync(descriptor_) != 0) {
+void OutputFile::publish(Sync sync) {
+  if (sync == Sync::yes && fdatasync(descriptor_) != 0) {
     throw std::system_error(errno, std::generic_category(), path_.string() + ": cannot write");
   }
   require_replaceable();

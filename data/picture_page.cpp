@@ -6,18 +6,15 @@
 #include <cmath>
 #include <cstdint>
 
+#include "data/colour_map.hpp"
 #include "data/gnuplot.hpp"
 
 namespace equipde {
 namespace {
 
 constexpr double most_aspect_ratio = 8;
+constexpr double least_spread = 1e-7;
 constexpr std::size_t longest_name = 16;
-
-// Nine even samples of the perceptually uniform map by Smith, van der Walt and Firing (CC0).
-constexpr std::string_view viridis =
-    "(0 '#440154', 1 '#472d7b', 2 '#3b528b', 3 '#2c728e', 4 '#21918c', "
-    "5 '#28ae80', 6 '#5ec962', 7 '#addc30', 8 '#fde725')";
 
 }  // namespace
 
@@ -48,10 +45,9 @@ void PicturePage::empty_panel(const Box& box, std::string_view title) {
 }
 
 void PicturePage::colour_by_value(const Field& field) {
-  const auto [least, most] = range_of(field);
-  const double size = std::max(-least, most);
-  const double padding = most - least > 1e-5 * size ? 0 : (size > 0 ? 1e-3 * size : 1);
-  line("set palette defined {}; set cbrange [{:.9e}:{:.9e}]", viridis, least - padding, most + padding);
+  const auto [least, most] = widened(range_of(field));
+  line("set palette defined {}; set cbrange [{:.9e}:{:.9e}]", ColourMap("viridis").gnuplot_palette(), least,
+       most);
 }
 
 void PicturePage::plot_map(const Field& field, const Rectangle& extent) {
@@ -89,6 +85,15 @@ std::array<double, 2> range_of(const Field& field) {
   std::array<double, 2> range{NAN, NAN};
   for (const double value : field.values) range = {std::fmin(range[0], value), std::fmax(range[1], value)};
   return range;
+}
+
+std::array<double, 2> widened(std::array<double, 2> range) {
+  const auto [least, most] = range;
+  if (!(least <= most)) return {0, 1};
+  const double size = std::max(-least, most);
+  if (most - least > least_spread * size) return range;
+  const double padding = size > 0 ? 1e-3 * size : 1;
+  return {least - padding, most + padding};
 }
 
 Field reduced(const Field& field, int pixels) {

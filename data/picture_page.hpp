@@ -70,6 +70,9 @@ class PicturePage {
 /// The least and the greatest value that is not NaN.
 [[nodiscard]] std::array<double, 2> range_of(const Field& field);
 
+/// A range that an axis can show, also if `range` is empty or a single value.
+[[nodiscard]] std::array<double, 2> widened(std::array<double, 2> range);
+
 /// At most `pixels` values along each axis: of each block of cells, the one of largest size.
 [[nodiscard]] Field reduced(const Field& field, int pixels);
 

@@ -19,7 +19,7 @@ using RowSource = std::function<void(int plane, int first_row, std::span<double>
 template <class Visit>
 void for_each_band(std::size_t nx, std::size_t ny, const Visit& visit) {
   constexpr std::size_t band_cells = 1 << 16;
-  const std::size_t band_rows = std::clamp<std::size_t>(band_cells / nx, 1, ny);
+  const std::size_t band_rows = std::min(std::max<std::size_t>(band_cells / nx, 1), ny);
   std::vector<double> band(band_rows * nx);
   for (std::size_t row = 0; row < ny; row += band_rows) {
     visit(static_cast<int>(row), std::span(band.data(), std::min(band_rows, ny - row) * nx));
@@ -30,8 +30,6 @@ void for_each_band(std::size_t nx, std::size_t ny, const Visit& visit) {
 struct Checkpoint {
   std::map<std::string, std::vector<double>> numbers;
   int plane_count = 0;
-  /// If not negative, the first planes are the fields of this frame, and are not saved again.
-  int frame = -1;
 };
 
 enum class RunStatus : std::uint8_t { running, complete, interrupted, diverged };
@@ -44,7 +42,8 @@ class RunStore {
   virtual void append_sample(double time, std::span<const double> values) = 0;
   virtual void append_frame(double time, const RowSource& rows) = 0;
 
-  /// Replaces the previous checkpoint.
+  /// Each replaces the previous one.
+  [[nodiscard]] virtual bool keeps_checkpoints() const = 0;
   virtual void save_checkpoint(const Checkpoint& checkpoint, const RowSource& rows) = 0;
   virtual void set_status(RunStatus status) = 0;
 };

@@ -36,7 +36,7 @@ struct RunData {
 
 [[nodiscard]] double bytes_per_frame(const Case& problem);
 
-/// Fills `data` in place, and keeps no checkpoints.
+/// Fills `data` in place.
 class MemoryRun final : public RunStore {
  public:
   /// Throws InputError if the case's frames cannot fit.
@@ -44,6 +44,7 @@ class MemoryRun final : public RunStore {
 
   void append_sample(double time, std::span<const double> values) override;
   void append_frame(double time, const RowSource& rows) override;
+  [[nodiscard]] bool keeps_checkpoints() const override { return false; }
   void save_checkpoint(const Checkpoint& /*checkpoint*/, const RowSource& /*rows*/) override {}
   void set_status(RunStatus /*status*/) override {}
 

@@ -1,12 +1,25 @@
 #include "solver/recorder.hpp"
 
+#include <algorithm>
+
 namespace equipde {
 namespace {
+
+using namespace std::chrono_literals;
 
 /// Between frames, series are sampled where steps end: at least this share of the next frame's time apart,
 /// and seldom enough to cost little beside the stepping.
 constexpr double least_share_per_sample = 1e-3;
 constexpr std::int64_t least_applications_per_sample = 16;
+
+/// A checkpoint at a frame shares planes with it, so those are preferred.
+constexpr auto least_pause_at_frames = 1s;
+constexpr auto least_pause_between_frames = 30s;
+constexpr double pause_per_cost = 50;
+
+constexpr const char* position_key = "/position of the recorder";
+
+struct Stop {};
 
 }  // namespace
 
@@ -21,18 +34,28 @@ std::vector<double> series_values(const Case& problem, const Simulation& simulat
   return values;
 }
 
+void Recorder::resume(const std::optional<Checkpoint>& checkpoint, double frame_time, double sample_time) {
+  saved_frame_time_ = frame_time;
+  saved_sample_time_ = sample_time;
+  if (!checkpoint) return;
+  const std::vector<double>& saved = checkpoint->numbers.at(position_key);
+  position_ = {static_cast<int>(saved.at(0)), saved.at(1), saved.at(2),
+               static_cast<std::int64_t>(saved.at(3))};
+}
+
 bool Recorder::run(const Progress& progress) try {
-  record(0);
+  if (position_.frames == 0) after_step(0, progress);
   for (const double target : problem_.time.frames) {
-    simulation_.advance_to(target, [&](double time) {
-      record(target);
-      progress.report(time / problem_.time.frames.back(), "");
-      if (progress.should_stop()) throw Interrupted("");
+    simulation_.advance_to(target, [&](double /*time*/) {
+      has_advanced_ = true;
+      after_step(target, progress);
     });
   }
+  save_checkpoint();
   store_.set_status(RunStatus::complete);
   return true;
-} catch (const Interrupted&) {
+} catch (const Stop&) {
+  save_checkpoint();
   store_.set_status(RunStatus::interrupted);
   return false;
 } catch (const Diverged&) {
@@ -40,24 +63,69 @@ bool Recorder::run(const Progress& progress) try {
   throw;
 }
 
-void Recorder::record(double target) {
+void Recorder::after_step(double target, const Progress& progress) {
   const double time = simulation_.time();
-  const bool is_frame = (time >= target || simulation_.is_steady()) && time > frame_time_;
-  const bool is_sample_due =
-      (!problem_.probes.empty() || !problem_.integrals.empty()) &&
-      time - sample_time_ >= least_share_per_sample * target &&
-      simulation_.statistics().operator_applications - sample_applications_ >= least_applications_per_sample;
-  if ((is_frame || is_sample_due) && time > sample_time_) sample();
-  if (!is_frame) return;
-  store_.append_frame(time, std::bind_front(&Simulation::read_rows, &simulation_));
-  frame_time_ = time;
-  ++frames_;
+  const bool is_frame = (time >= target || simulation_.is_steady()) && time > position_.frame_time;
+  const bool is_sample_due = (!problem_.probes.empty() || !problem_.integrals.empty()) &&
+                             time - position_.sample_time >= least_share_per_sample * target &&
+                             simulation_.statistics().operator_applications - position_.sample_applications >=
+                                 least_applications_per_sample;
+  if ((is_frame || is_sample_due) && time > position_.sample_time) sample();
+  if (is_frame) save_frame();
+  if (has_ended()) return;
+
+  progress.report(time / problem_.time.frames.back(), "");
+  const Decision decision = decide(progress);
+  if (decision == Decision::stop) throw Stop{};
+  if (decision == Decision::checkpoint) save_checkpoint();
+}
+
+/// The only choice that does not follow from the simulation alone.
+Recorder::Decision Recorder::decide(const Progress& progress) const {
+  if (progress.should_stop()) return Decision::stop;
+  const Seconds least =
+      simulation_.time() == position_.frame_time ? least_pause_at_frames : least_pause_between_frames;
+  const Seconds pause = std::max({least, pause_per_cost * checkpoint_cost_, pause_per_cost * frame_cost_});
+  const Seconds passed = Clock::now() - last_checkpoint_;
+  return passed.count() >= checkpoint_seconds_.value_or(pause.count()) ? Decision::checkpoint
+                                                                       : Decision::go_on;
+}
+
+bool Recorder::has_ended() const {
+  return simulation_.is_steady() || simulation_.time() >= problem_.time.frames.back();
 }
 
 void Recorder::sample() {
-  sample_time_ = simulation_.time();
-  store_.append_sample(sample_time_, series_values(problem_, simulation_));
-  sample_applications_ = simulation_.statistics().operator_applications;
+  const double time = simulation_.time();
+  if (time > saved_sample_time_) store_.append_sample(time, series_values(problem_, simulation_));
+  position_.sample_time = time;
+  position_.sample_applications = simulation_.statistics().operator_applications;
+}
+
+void Recorder::save_frame() {
+  const double time = simulation_.time();
+  if (time > saved_frame_time_) {
+    const Clock::time_point start = Clock::now();
+    store_.append_frame(time, std::bind_front(&Simulation::read_rows, &simulation_));
+    frame_cost_ = Clock::now() - start;
+    saved_frame_time_ = time;
+  }
+  position_.frame_time = time;
+  ++position_.frames;
+}
+
+void Recorder::save_checkpoint() {
+  if (!has_advanced_ || !store_.keeps_checkpoints()) return;
+  const Clock::time_point start = Clock::now();
+  Snapshot snapshot = simulation_.snapshot();
+  snapshot.numbers[position_key] = {static_cast<double>(position_.frames), position_.frame_time,
+                                    position_.sample_time,
+                                    static_cast<double>(position_.sample_applications)};
+  store_.save_checkpoint({std::move(snapshot.numbers), snapshot.plane_count},
+                         std::bind_front(&Simulation::read_snapshot_rows, &simulation_));
+  has_advanced_ = false;
+  last_checkpoint_ = Clock::now();
+  checkpoint_cost_ = last_checkpoint_ - start;
 }
 
 }  // namespace equipde

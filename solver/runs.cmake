@@ -2,5 +2,6 @@
 target_sources(equipde_solver PRIVATE
   memory_run.cpp
   recorder.cpp
+  resuming.cpp
 )
 target_link_libraries(equipde_solver PUBLIC nlohmann_json::nlohmann_json)

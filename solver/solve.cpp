@@ -4,8 +4,10 @@
 
 #include "data/error.hpp"
 #include "data/run_file.hpp"
+#include "data/run_reader.hpp"
 #include "solver/case_file.hpp"
 #include "solver/recorder.hpp"
+#include "solver/resuming.hpp"
 #include "solver/run_json.hpp"
 
 namespace equipde {
@@ -14,26 +16,15 @@ namespace {
 RunHeader header_of(const Case& problem, const Operator& used) {
   RunHeader header{.x = cell_centres(problem.grid, Axis::x),
                    .y = cell_centres(problem.grid, Axis::y),
+                   .spacing = problem.grid.spacing,
                    .storage = problem.precision == Precision::f32 ? hdf5::Storage::f32 : hdf5::Storage::f64,
                    .case_text = problem.text,
                    .operator_identity = used.identity,
-                   .seed = problem.seed};
+                   .seed = problem.seed,
+                   .schedule = problem.time.frames};
   for (const Unknown& unknown : problem.unknowns) header.fields.push_back(unknown.name);
   for (const auto& name : series_names(problem)) header.series.push_back(name.value);
   return header;
-}
-
-void require_disk_space(const Case& problem, const OutputFile& output) {
-  const std::size_t frames = problem.time.frames.size() + 1;
-  const double needed = bytes_per_frame(problem) * frames;
-  std::error_code unknown;  // The sizes are then the largest possible.
-  const std::filesystem::space_info disk = std::filesystem::space(output.staging_path(), unknown);
-  if (disk.capacity > 0 && needed > disk.available) {
-    throw InputError(
-        output.path().string(),
-        fmt::format("{} frames need {:.1f} GB, but the disk has {:.1f} GB free; save fewer frames", frames,
-                    1e-9 * needed, 1e-9 * disk.available));
-  }
 }
 
 Json summary_of(const Case& problem, const Simulation& simulation, const Recorder& recorder) {
@@ -62,7 +53,7 @@ Solution solve(const Case& problem, const SolveOptions& options) {
   Solution solution;
   MemoryRun store(problem, solution);
   Simulation simulation(problem, options.device);
-  Recorder recorder(problem, simulation, store);
+  Recorder recorder(problem, simulation, store, std::nullopt);
   if (!recorder.run(options.progress)) {
     throw Interrupted(fmt::format("interrupted at t = {:.6g}", simulation.time()));
   }
@@ -70,23 +61,46 @@ Solution solve(const Case& problem, const SolveOptions& options) {
   return solution;
 }
 
-Json solve_to_file(const Case& problem, const RunOutput& output, const SolveOptions& options) {
+Json solve_to_file(const Case& given, const RunOutput& output, const SolveOptions& options) {
   const std::string path = output.path;
-  OutputFile claim(path, output.overwrite, input_files(problem, output.case_file));
-  require_disk_space(problem, claim);
-  Simulation simulation(problem, options.device);
-  RunFile store(std::move(claim), header_of(problem, simulation.used_operator()));
-  Recorder recorder(problem, simulation, store);
+  RunFile store(path, output.overwrite, output.resume, input_files(given, output.case_file));
+  const SavedRun saved = store.saved().value_or(SavedRun{});
+  const Case problem = store.saved() ? continued(given, saved.schedule, path) : given;
+  store.require_space(problem.time.frames.size() + 1 - saved.frame_count, bytes_per_frame(problem));
+  if (store.saved())
+    require_same_settings(
+        saved.settings,
+        settings_of(problem, load_operator(problem.operator_name.value, problem.folder).identity), path);
+
+  Simulation simulation =
+      saved.checkpoint ? Simulation(problem, {saved.checkpoint->numbers, saved.checkpoint->plane_count},
+                                    std::bind_front(&RunFile::read_checkpoint_rows, &store), options.device)
+                       : Simulation(problem, options.device);
+  const double start = simulation.time();
+  RunHeader header = header_of(problem, simulation.used_operator());
+  if (!store.saved()) header.settings = settings_of(problem, header.operator_identity);
+  Recorder recorder(problem, simulation, store, output.checkpoint_seconds);
+  recorder.resume(saved.checkpoint, saved.frame_time, saved.sample_time);
   try {
+    store.start(header);
     if (!recorder.run(options.progress)) {
-      throw Interrupted(fmt::format("interrupted at t = {:.6g}", simulation.time()));
+      throw Interrupted(fmt::format("interrupted at t = {:.6g}, and saved in {}; add --resume to go on",
+                                    simulation.time(), path));
     }
   } catch (const Diverged& error) {
     throw Diverged(
-        fmt::format("{} ({} has the frames up to time {})", error.what(), path, recorder.frame_time()));
+        fmt::format("{} ({} has the frames up to time {})", error.what(), path, recorder.saved_frame_time()));
+  } catch (const hdf5::Error& error) {
+    if (!store.saved()) throw;
+    throw damaged_run(path, error.what());
+  } catch (const WriteError& error) {
+    if (recorder.saved_frame_time() < 0) throw;
+    throw WriteError(
+        fmt::format("{}; the finished frames are kept, so make room and add --resume", error.what()));
   }
   Json summary{{"output", path}};
   summary.update(summary_of(problem, simulation, recorder));
+  if (store.saved()) summary["resumed_from"] = start;
   return summary;
 }
 

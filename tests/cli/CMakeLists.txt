@@ -5,6 +5,7 @@ equipde_add_test(cli_tests
     inspect_test.cpp
     invariants_test.cpp
     program.cpp
+    resume_test.cpp
     roundness_test.cpp
     series_test.cpp
     solve_test.cpp

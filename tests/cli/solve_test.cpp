@@ -50,7 +50,7 @@ TEST_F(Solve, RunFileHasTheStatedLayout) {
   const nlohmann::json summary = solve(
       "--set 'grid.x=[0,7]' --set 'grid.y=[1,6]' --set 'grid.cells=[7,5]' --set 'fields.u.initial=x + 100*y' "
       "--set fields.u.equation=u_t=1 --set time.frames=2 --set solver.seed=5");
-  EXPECT_THAT(files(), ElementsAre("heat.toml", "run.h5"));
+  EXPECT_THAT(files(), ElementsAre("heat.toml", "run.h5", "run.vtkhdf"));
   const hdf5::File file = run_file();
   EXPECT_THAT(file.dataset("time").read(), ElementsAre(0, 0.5, 1));
   EXPECT_THAT(file.dataset("series/t").read(), ElementsAre(0, 0.5, 1));

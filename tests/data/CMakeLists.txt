@@ -8,3 +8,4 @@ equipde_add_test(data_tests
     run_file_test.cpp
   LIBRARIES equipde_data
 )
+target_link_options(data_tests PRIVATE LINKER:--wrap=pwrite)  # run_file_test.cpp watches every write.

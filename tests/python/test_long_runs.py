@@ -1,0 +1,321 @@
+"""The program under signals, kills and a full disk, and given run files that are not sound."""
+
+import os
+import pty
+import random
+import resource
+import shutil
+import signal
+import subprocess
+import time
+
+import h5py
+import numpy as np
+import pytest
+
+CASE = """
+[grid]
+x = [0, 12]
+y = [0, 10]
+cells = [12, 10]
+[fields.u]
+equation = "u_t = lap(u) + v - u^3 + 0.1*noise()"
+initial = 0
+[fields.v]
+equation = "v_tt + v_t = lap(v) - u"
+initial = "cos(x)"
+[time]
+end = 150
+frames = 1500
+dt = 0.02
+[solver]
+operator = "iso2"
+[probes]
+middle = [6, 5]
+"""
+DATASETS = ["time", "u", "v", "series/t", "series/middle_u", "series/middle_v"]
+ENDLESS = ["--set=time.end=1e7", "--set=time.frames=1"]
+
+
+class Folder:
+    def __init__(self, program, path):
+        self.program, self.path, self.run = program, path, path / "run.h5"
+        (path / "case.toml").write_text(CASE)
+
+    def start(self, *words, **options):
+        streams = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True} | options
+        return subprocess.Popen([self.program, *words, "--threads=1"], cwd=self.path, **streams)
+
+    def solve(self, *words, **options):
+        return self.start("solve", "case.toml", "-o", "run.h5", *words, **options)
+
+    def size(self):
+        return self.run.stat().st_size if self.run.exists() else 0
+
+    def contents(self):
+        with h5py.File(self.run) as run:
+            return {name: run[name][:] for name in DATASETS} | {"status": run.attrs["status"]}
+
+    def names(self):
+        return sorted(path.name for path in self.path.iterdir())
+
+
+def outcome(process):
+    _, errors = process.communicate(timeout=300)
+    assert errors.count("\n") == (process.returncode not in (0, -signal.SIGKILL)), errors
+    return process.returncode, errors
+
+
+def wait_until(condition, process):
+    while process.poll() is None and not condition():
+        time.sleep(2e-4)
+
+
+@pytest.fixture
+def folder(program, tmp_path):
+    return Folder(program, tmp_path)
+
+
+@pytest.fixture(scope="module")
+def whole(program, tmp_path_factory):
+    folder = Folder(program, tmp_path_factory.mktemp("whole"))
+    assert outcome(folder.solve()) == (0, "")
+    return folder.contents()
+
+
+def assert_start_of(whole, part):
+    for name in DATASETS:
+        assert len(part[name]) == len(part["series/t" if "/" in name else "time"])
+        assert part[name].tobytes() == whole[name][: len(part[name])].tobytes(), name
+
+
+def assert_resumes_to(whole, folder):
+    assert outcome(folder.solve("--resume")) == (0, "")
+    np.testing.assert_equal(folder.contents(), whole)
+    assert folder.names() == ["case.toml", "run.h5", "run.vtkhdf"]
+
+
+def test_random_kills_lose_no_frame(folder, whole):
+    generator = random.Random(1)
+    kills = frames = 0
+    while kills < 120:
+        size = folder.size()
+        process = folder.solve("--resume", f"--checkpoint-every={generator.choice([0, 0.001, 1000])}")
+        if generator.random() < 0.8:
+            wait_until(lambda size=size: folder.size() > size, process)
+        time.sleep(generator.uniform(0, 0.01))
+        process.kill()
+        status, _ = outcome(process)
+        assert status in (0, -signal.SIGKILL)
+        kills += status != 0
+        if folder.run.exists():
+            part = folder.contents()
+            assert_start_of(whole, part)
+            assert len(part["time"]) >= frames
+            frames = len(part["time"])
+        if frames == len(whole["time"]):
+            assert_resumes_to(whole, folder)
+            folder.run.unlink()
+            frames = 0
+    assert_resumes_to(whole, folder)
+
+
+def test_a_full_disk_loses_no_frame(folder, whole):
+    generator = random.Random(2)
+    frames = 0
+    for limit in sorted(
+        [2000, 20_000, 2_500_000, *(generator.randrange(30_000, 2_500_000) for _ in range(30))]
+    ):
+        process = folder.solve(
+            "--resume",
+            "--checkpoint-every=0.002",
+            preexec_fn=lambda limit=limit: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+        )
+        status, message = outcome(process)
+        assert status == 1
+        assert "run.h5: cannot write" in message
+        if limit == 2000:
+            assert folder.names() == ["case.toml"]
+        elif folder.run.exists():
+            part = folder.contents()
+            assert_start_of(whole, part)
+            assert len(part["time"]) >= frames
+            frames = len(part["time"])
+    assert frames > 900  # of 1,920 bytes each
+    assert_resumes_to(whole, folder)
+
+
+@pytest.mark.parametrize("request_to_stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_and_stops(folder, request_to_stop):
+    process = folder.solve(*ENDLESS)
+    wait_until(lambda: folder.run.exists() and folder.size() > 25_000, process)
+    process.send_signal(request_to_stop)
+    process.send_signal(request_to_stop)  # as `timeout` does
+    status, message = outcome(process)
+    assert status == 1
+    assert "--resume" in message
+    assert folder.contents()["status"] == "interrupted"
+
+
+def test_a_signal_ends_other_commands_and_leaves_nothing(folder, root):
+    process = folder.start("compare", root / "examples/gray-scott.toml", "-o", "out")
+    wait_until(lambda: len(list(folder.path.glob("out/.*"))) == 3, process)
+    time.sleep(0.05)
+    process.send_signal(signal.SIGINT)
+    assert outcome(process) == (1, "equipde: interrupted\n")
+    assert folder.names() == ["case.toml"]
+
+
+def test_a_second_run_leaves_the_first_alone(folder, whole):
+    first = folder.solve()
+    wait_until(lambda: folder.size() > 100_000, first)
+    first.send_signal(signal.SIGSTOP)
+    try:
+        for options in ([], ["--overwrite"], ["--resume"]):
+            status, message = outcome(folder.solve(*options))
+            assert status == 2
+            assert "another command is writing" in message
+        assert outcome(folder.start("plot", "run.h5", "-o", "so-far.png")) == (0, "")
+    finally:
+        first.send_signal(signal.SIGCONT)
+    assert outcome(first) == (0, "")
+    np.testing.assert_equal(folder.contents(), whole)
+
+
+def test_a_foreign_vtkhdf_file_is_kept(folder):
+    (folder.path / "run.vtkhdf").write_text("precious")
+    status, message = outcome(folder.solve())
+    assert status == 2
+    assert "run.vtkhdf: already exists" in message
+    assert (folder.path / "run.vtkhdf").read_text() == "precious"
+
+
+def test_a_terminal_shows_the_time_left(folder):
+    screen, terminal = pty.openpty()
+    process = folder.solve(*ENDLESS, stderr=terminal)
+    os.close(terminal)
+    shown = b""
+    while b" left" not in shown:
+        shown += os.read(screen, 4096)
+    process.kill()
+    process.wait()
+    os.close(screen)
+    assert b"0%" in shown
+
+
+def test_memory_does_not_grow_with_the_frames(folder):
+    def peak_kib(frames):
+        process = folder.solve("--overwrite", "--set=time.end=1e4", "--set=time.frames=100000")
+        wait_until(lambda: folder.size() > frames * 2000, process)
+        with open(f"/proc/{process.pid}/status") as status:
+            peak = next(int(line.split()[1]) for line in status if line.startswith("VmHWM"))
+        process.kill()
+        process.wait()
+        folder.run.unlink()
+        return peak
+
+    assert peak_kib(12_000) - peak_kib(4000) < 1024  # The frames between take 15,000 KiB.
+
+
+@pytest.fixture
+def sample(folder, root):
+    """A run of format version 1, which tests/data/samples/run_v1.toml says how to make."""
+    shutil.copy(root / "tests/data/samples/run_v1.h5", folder.run)
+    shutil.copy(root / "tests/data/samples/run_v1.toml", folder.path / "case.toml")
+    return folder
+
+
+def test_format_version_1_resumes(sample):
+    assert outcome(sample.solve("--resume", "--set=time.end=2", "--set=time.frames=4")) == (0, "")
+    with h5py.File(sample.run) as run:
+        assert run["time"][:].tolist() == [0, 0.5, 1, 1.5, 2]
+        factor = 1 + 0.1 * (2 * np.cos(np.pi / 4) - 2)  # of a forward Euler step on this mode
+        expected = (
+            factor ** (10 * run["time"][:].reshape(-1, 1, 1))
+            * np.cos(np.pi / 4 * run["x"][:])
+            * np.ones((3, 1))
+        )
+        np.testing.assert_allclose(run["u"], expected, atol=1e-14)
+
+
+def spoil(sample, how, root):
+    if how == "truncated":
+        os.truncate(sample.run, sample.size() // 2)
+    elif how in ("empty", "text"):
+        sample.run.write_text("" if how == "empty" else CASE)
+    elif how == "model":
+        shutil.copy(root / "models/builtin/learned.h5", sample.run)
+    else:
+        with h5py.File(sample.run, "r+") as run:
+            if how == "newer":
+                run.attrs["format_version"] = 2
+            else:
+                run["time"][1] = 5
+
+
+@pytest.mark.parametrize(
+    ("how", "cause"),
+    [
+        ("truncated", "truncated"),
+        ("empty", "not an HDF5 file"),
+        ("text", "not an HDF5 file"),
+        ("model", "not a run file"),
+        ("newer", "format version 2"),
+        ("disordered", "damaged"),
+    ],
+)
+def test_unsound_run_files_are_refused_untouched(sample, root, how, cause):
+    spoil(sample, how, root)
+    before = sample.run.read_bytes()
+    for start in (lambda: sample.solve("--resume"), lambda: sample.start("plot", "run.h5", "-o", "run.png")):
+        status, message = outcome(start())
+        assert status == 2
+        assert cause in message
+    assert sample.run.read_bytes() == before
+    assert sample.names() == ["case.toml", "run.h5"]
+
+
+def test_a_changed_last_frame_is_not_resumed(sample):
+    with h5py.File(sample.run, "r+") as run:
+        run["u"][-1, 0, 0] += 1e-9
+    status, message = outcome(sample.solve("--resume", "--set=time.end=2"))
+    assert status == 2
+    assert "checksum" in message
+
+
+@pytest.mark.parametrize("count", [100, pytest.param(3000, marks=pytest.mark.slow)])
+def test_damage_anywhere_is_refused_or_harmless(sample, count):
+    sound = sample.run.read_bytes()
+    used = np.flatnonzero(np.frombuffer(sound, np.uint8)).tolist()
+    generator = random.Random(count)
+    statuses = set()
+    for _ in range(count):
+        at, length = generator.choice(used) - generator.randrange(3), generator.choice([1, 1, 8])
+        sample.run.write_bytes(
+            sound[: max(at, 0)] + generator.randbytes(length) + sound[max(at, 0) + length :]
+        )
+        status, message = outcome(sample.solve("--resume", "--set=time.end=2"))
+        assert status in (0, 2), (at, message)
+        statuses.add(status)
+    assert statuses == {0, 2}
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        ("-o run.jpg", ".png picture or a .gif"),
+        ("-o a.png --field=U", 'mean "u"'),
+        ("-o a.png --series=totl", 'mean "total"'),
+        ("-o a.png --frame=3", "between -3 and 2"),
+        ("-o a.png --time=7", "between 0 and 1"),
+        ("-o a.png --range=2,1", "lower first"),
+        ("-o a.png --colormap=jet", "viridis"),
+        ("-o a.png --size=100000", "--size"),
+        ("-o a.gif --frame=1", "movie"),
+    ],
+)
+def test_plot_refuses_bad_options(sample, words, cause):
+    status, message = outcome(sample.start("plot", "run.h5", *words.split()))
+    assert status == 2
+    assert cause in message
+    assert sample.names() == ["case.toml", "run.h5"]
