@@ -6,6 +6,7 @@ find_library(CSV_LIBRARY csv REQUIRED)
 find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
 
 add_library(equipde_data STATIC
+  axis_ticks.cpp
   bitmap.cpp
   checked_text.cpp
   checkpoint_slots.cpp

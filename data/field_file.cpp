@@ -37,6 +37,17 @@ std::string list_datasets(const hdf5::File& file) {
   return fmt::format("it has /{}{}", fmt::join(paths, ", /"), more ? " and more" : "");
 }
 
+/// netCDF writers mark missing values with a number, and may pack the others into integers.
+void unpack(const hdf5::Dataset& dataset, std::vector<double>& values) {
+  for (const char* mark : {"_FillValue", "missing_value"}) {
+    if (dataset.has_attribute(mark)) std::ranges::replace(values, dataset.number(mark), std::nan(""));
+  }
+  if (!dataset.has_attribute("scale_factor") && !dataset.has_attribute("add_offset")) return;
+  const double scale = dataset.has_attribute("scale_factor") ? dataset.number("scale_factor") : 1;
+  const double offset = dataset.has_attribute("add_offset") ? dataset.number("add_offset") : 0;
+  for (double& value : values) value = value * scale + offset;
+}
+
 Field read_hdf5(const FieldSource& source, const std::string& where) try {
   const hdf5::File file = hdf5::File::open(source.file);
   if (source.dataset.empty()) {
@@ -69,18 +80,24 @@ Field read_hdf5(const FieldSource& source, const std::string& where) try {
   require_field_shape(shape, where);
   Field field(static_cast<int>(shape[1]), static_cast<int>(shape[0]));
   dataset.read(offset, extent, field.values);
+  unpack(dataset, field.values);
   return field;
 } catch (const hdf5::Error& error) {
-  throw InputError(where, error.what());
+  const bool is_newer = std::string_view(error.what()).find("bad version number") != std::string_view::npos;
+  throw InputError(
+      where, fmt::format("{}{}", error.what(),
+                         is_newer ? R"(; if a newer HDF5 wrote it, save it without libver="latest")" : ""));
 }
 
 Field read_by_extension(const FieldSource& source, const std::string& where) {
   std::string extension = source.file.extension();
   std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
-  if (!source.dataset.empty() || extension == ".h5" || extension == ".hdf5") return read_hdf5(source, where);
+  if (!source.dataset.empty() || extension == ".h5" || extension == ".hdf5" || extension == ".nc")
+    return read_hdf5(source, where);
   if (extension == ".npy") return read_npy(source.file);
   if (extension == ".png") return read_png(source.file);
-  if (extension == ".csv" || extension == ".tsv" || extension == ".txt") return read_csv(source.file);
+  if (extension == ".csv" || extension == ".tsv" || extension == ".txt" || extension == ".dat")
+    return read_csv(source.file);
   throw InputError(where, "unknown kind of file; give a .npy, .csv or .png file, or FILE.h5:/dataset");
 }
 

@@ -81,7 +81,7 @@ Handle access_through(OrderedWrites* writes) {
   H5AC_cache_config_t cache{.version = H5AC__CURR_CACHE_CONFIG_VERSION};
   check(H5Pget_mdc_config(access.id(), &cache), action);
   cache.set_initial_size = true;
-  cache.initial_size = cache.min_size = cache.max_size = 256 << 10;
+  cache.initial_size = cache.min_size = cache.max_size = 64 << 10;
   check(H5Pset_mdc_config(access.id(), &cache), action);
   return access;
 }

@@ -4,8 +4,10 @@
 #include <toml++/toml.h>
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <optional>
+#include <regex>
 #include <sstream>
 #include <utility>
 
@@ -77,6 +79,26 @@ std::optional<toml::table> parse_line(const std::string& line) {
   return std::nullopt;
 }
 
+/// What editors and habits put on a line, and toml++'s message does not make plain.
+std::string advice_for(std::string_view text, const toml::parse_error& error) {
+  if (error.description().find("utf-8") != std::string_view::npos) return "; save the file as UTF-8";
+  for (std::size_t number = 1; number < error.source().begin.line; ++number)
+    text.remove_prefix(text.find('\n') + 1);
+  const std::string line(text.substr(0, text.find_first_of("#\n")));
+  const std::array<std::pair<const char*, const char*>, 6> causes{{
+      {"\u201c|\u201d|\u2018|\u2019", "use straight quotes"},
+      {"\u00a0", "replace the no-break space with a plain one"},
+      {R"("[^"]{0,200}\\)", "write / in paths, or use single quotes"},
+      {R"(= {0,9}-?\d{1,20},\d)", "use a decimal point"},
+      {R"([=[, ]-?\.\d|\d\.([\], \r]|$))", "put a digit on each side of the decimal point"},
+      {R"(= {0,9}[a-zA-Z]|= {0,9}\d[^",]{0,20}[*/^])", "put names and expressions in quotes"},
+  }};
+  for (const auto& [pattern, advice] : causes) {
+    if (std::regex_search(line, std::regex(pattern))) return fmt::format("; {}", advice);
+  }
+  return "";
+}
+
 void append_lines(const Setting& setting, std::string& document) {
   const auto* table = std::get_if<Setting::Table>(&setting.value);
   if (table == nullptr || table->entries.empty()) {
@@ -106,7 +128,8 @@ Setting parse_settings(std::string_view text, const std::string& source) {
     fill(root, toml::parse(text), locate);
     return root;
   } catch (const toml::parse_error& error) {
-    throw InputError(locate(error.source()), fmt::format("not valid TOML: {}", error.description()));
+    throw InputError(locate(error.source()),
+                     fmt::format("not valid TOML: {}{}", error.description(), advice_for(text, error)));
   }
 }
 

@@ -31,7 +31,8 @@ VtkFile::VtkFile(const fs::path& run, bool overwrite, const std::vector<fs::path
     : run_name_(run.filename()),
       output_(path_beside(run), overwrite || belongs_to_a_run(path_beside(run)), inputs) {}
 
-/// An image whose points are the cell centres.
+/// An image whose points are the cell centres. VTK takes a single row of points for an array with one axis
+/// fewer, so that becomes a row of cells.
 void VtkFile::publish(const RunHeader& header, std::size_t frame_count) {
   hdf5::File& root = file_.emplace(output_, hdf5::GrowingFile::Mode::create).root();
   root.set_attribute(mark, run_name_);
@@ -49,15 +50,19 @@ void VtkFile::publish(const RunHeader& header, std::size_t frame_count) {
   };
   hdf5::check(H5LTset_attribute_string(image.id(), ".", "Type", "ImageData"), action);
   set_integers("Version", {2, 0});
-  set_integers("WholeExtent",
-               {0, static_cast<int>(header.x.size()) - 1, 0, static_cast<int>(header.y.size()) - 1, 0, 0});
-  set_numbers("Origin", {header.x.front(), header.y.front(), 0});
+  const int has_cells = header.y.size() == 1 ? 1 : 0;
+  const double inset = 0.5 * has_cells * header.spacing;
+  const auto last_point = [&](const std::vector<double>& centres) {
+    return static_cast<int>(centres.size()) - 1 + has_cells;
+  };
+  set_integers("WholeExtent", {0, last_point(header.x), 0, last_point(header.y), 0, 0});
+  set_numbers("Origin", {header.x.front() - inset, header.y.front() - inset, 0});
   set_numbers("Spacing", std::vector(3, header.spacing));
   set_numbers("Direction", {1, 0, 0, 0, 1, 0, 0, 0, 1});
 
-  const hdf5::Group points = image.create_group("PointData");
-  hdf5::check(H5LTset_attribute_string(points.id(), ".", "Scalars", header.fields.front().c_str()), action);
-  for (const std::string& field : header.fields) link(points, field, field);
+  const hdf5::Group arrays = image.create_group(has_cells != 0 ? "CellData" : "PointData");
+  hdf5::check(H5LTset_attribute_string(arrays.id(), ".", "Scalars", header.fields.front().c_str()), action);
+  for (const std::string& field : header.fields) link(arrays, field, field);
   steps_ = image.create_group("Steps");
   steps_->set_integer("NSteps", frame_count);
   link(*steps_, "Values", "time");

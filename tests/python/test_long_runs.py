@@ -214,7 +214,7 @@ def test_memory_does_not_grow_with_the_frames(folder):
         folder.run.unlink()
         return peak
 
-    assert peak_kib(12_000) - peak_kib(4000) < 1024  # The frames between take 15,000 KiB.
+    assert peak_kib(6000) - peak_kib(2000) < 500  # The frames between take 7,500 KiB.
 
 
 @pytest.fixture

@@ -94,7 +94,19 @@ def test_vtk_after_resuming_and_moving(equipde, tmp_path, precision):
             assert image.GetPointData().GetArray("v").GetValue(point) == -x
 
 
-@pytest.mark.parametrize("source", ["c.npy", "fortran.npy", "u.csv", "u.png", "u.h5:/in/u", "run.h5:/u[0]"])
+def test_vtk_reads_a_single_row(equipde, tmp_path):
+    equipde("solve", "case.toml", "-o", "row.h5", "--set=grid.y=[2,3]", "--set=grid.cells=[7,1]")
+    reader = vtkHDFReader()
+    reader.SetFileName(str(tmp_path / "row.vtkhdf"))
+    reader.Update()
+    image = reader.GetOutput()
+    assert image.GetBounds() == (10, 17, 2, 3, 0, 0)
+    assert [image.GetCellData().GetArray("u").GetValue(cell) for cell in range(7)] == U[0, 1].tolist()
+
+
+@pytest.mark.parametrize(
+    "source", ["c.npy", "fortran.npy", "u.csv", "u.png", "u.h5:/in/u", "packed.nc:/u", "run.h5:/u[0]"]
+)
 def test_importers(equipde, tmp_path, source):
     whole = (2 * U[0]).astype(np.uint16)
     np.save(tmp_path / "c.npy", whole.astype("f4"))
@@ -103,6 +115,10 @@ def test_importers(equipde, tmp_path, source):
     Image.fromarray(whole[::-1]).save(tmp_path / "u.png")
     with h5py.File(tmp_path / "u.h5", "w") as file:
         file.create_dataset("in/u", data=whole, compression="gzip")
+    packing = {"dtype": "i2", "scale_factor": 0.5, "add_offset": 100.0, "_FillValue": -1}
+    xarray.Dataset({"u": (("y", "x"), 1.0 * whole)}).to_netcdf(
+        tmp_path / "packed.nc", encoding={"u": packing}
+    )
     expected = U[0] if source.startswith("run") else whole
 
     equipde("invariants", source, "--spacing=1", "-o", "invariants.h5")
@@ -115,6 +131,15 @@ def test_importers(equipde, tmp_path, source):
     with h5py.File(tmp_path / "invariants.h5") as invariants, h5py.File(tmp_path / "imported.h5") as run:
         for found in (invariants["u"], run["u"][0], run["v"][0]):
             np.testing.assert_array_equal(found, expected)
+
+
+def test_a_missing_value_is_refused_with_its_position(program, tmp_path):
+    field = xarray.Dataset({"u": (("y", "x"), np.where(U[0] == 262.5, np.nan, U[0]))})
+    field.to_netcdf(tmp_path / "u.nc", encoding={"u": {"_FillValue": -999.0}})
+    words = [program, "invariants", "u.nc:/u", "--spacing=1", "-o", "out.h5"]
+    done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert "[y, x] = [1, 2] is NaN" in done.stderr
 
 
 def values_in(picture, panel):
