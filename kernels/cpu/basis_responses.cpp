@@ -53,38 +53,50 @@ class Filter {
     }
   }
 
-  /// Each function is even or odd along each axis, so one quadrant of it meets the folded window.
-  HWY_INLINE void respond(const T* centre, const T* basis, std::int64_t pitch, Vector* sums) const {
-    const int window = 2 * radius() + 1;
-    const int functions = ring_functions(radius());
-    repeat<most_functions>(functions, [&](int function) EQUIPDE_INLINED { sums[function] = hn::Zero(tag); });
-    sums[0] = hn::LoadU(tag, centre);
-    repeat<(most_radius + 1) * (most_radius + 1)>(
-        (radius() + 1) * (radius() + 1), [&](int tap) EQUIPDE_INLINED {
-          if (tap == 0) return;
-          const int x = tap % (radius() + 1);
-          const int y = tap / (radius() + 1);
-          const auto fold_along_y = [&](int column, Vector& even, Vector& odd) EQUIPDE_INLINED {
-            even = odd = hn::LoadU(tag, centre + y * pitch + column);
-            if (y == 0) return;
-            const Vector below = hn::LoadU(tag, centre - y * pitch + column);
-            even = hn::Add(even, below);
-            odd = hn::Sub(odd, below);
+  /// Each function is even or odd along each axis, so one quadrant of it meets the folded window. The real
+  /// and imaginary planes share each weight.
+  template <int planes>
+  static HWY_INLINE void respond(int radius, const T* centre, std::int64_t pitch, std::int64_t plane_stride,
+                                 const T* basis, Vector (&sums)[2][most_functions + 1]) {
+    const int window = 2 * radius + 1;
+    const int functions = ring_functions(radius);
+    repeat<most_functions>(functions,
+                           [&](int b) EQUIPDE_INLINED { sums[0][b] = sums[1][b] = hn::Zero(tag); });
+    repeat<most_radius + 1>(radius + 1, [&](int y) EQUIPDE_INLINED {
+      const T* above = centre + y * pitch;
+      const T* below = centre - y * pitch;
+      asm("" : "+r"(above), "+r"(below));  // Or the compiler keeps an offset for every tap, on the stack.
+      repeat<most_radius + 1>(radius + 1, [&](int x) EQUIPDE_INLINED {
+        if (x == 0 && y == 0) return;
+        Vector folded[planes][2][2];  // By whether it is odd in y, and in x.
+        for (int plane = 0; plane < planes; ++plane) {
+          const auto fold_row = [&](const T* row, Vector* parts) EQUIPDE_INLINED {
+            const Vector right = hn::LoadU(tag, row + plane * plane_stride + x);
+            const Vector left = hn::LoadU(tag, row + plane * plane_stride - x);
+            parts[0] = x == 0 ? right : hn::Add(right, left);
+            parts[1] = hn::Sub(right, left);
           };
-          Vector even, odd, left_even, left_odd;
-          fold_along_y(x, even, odd);
-          fold_along_y(-x, left_even, left_odd);
-          repeat<most_functions>(functions, [&](int function) EQUIPDE_INLINED {
-            const bool odd_in_y = harmonic_of(function) < 0;
-            const bool odd_in_x = (harmonic_of(function) % 2 != 0) != odd_in_y;
-            if (function == 0 || (odd_in_x && x == 0) || (odd_in_y && y == 0)) return;
-            const Vector right = odd_in_y ? odd : even;
-            const Vector left = odd_in_y ? left_odd : left_even;
-            const Vector folded = x == 0 ? right : odd_in_x ? hn::Sub(right, left) : hn::Add(right, left);
-            const T weight = basis[(function * window + radius() + y) * window + radius() + x];
-            sums[function] = hn::MulAdd(hn::Set(tag, weight), folded, sums[function]);
-          });
+          Vector upper[2], lower[2];
+          fold_row(above, upper);
+          fold_row(below, lower);
+          for (int part = 0; part < 2; ++part) {
+            folded[plane][0][part] = y == 0 ? upper[part] : hn::Add(upper[part], lower[part]);
+            folded[plane][1][part] = hn::Sub(upper[part], lower[part]);
+          }
+        }
+        repeat<most_functions>(functions, [&](int b) EQUIPDE_INLINED {
+          const bool odd_in_y = harmonic_of(b) < 0;
+          const bool odd_in_x = (harmonic_of(b) % 2 != 0) != odd_in_y;
+          if (b == 0 || (odd_in_x && x == 0) || (odd_in_y && y == 0)) return;
+          const Vector weight = hn::Set(tag, basis[(b * window + radius + y) * window + radius + x]);
+          for (int plane = 0; plane < planes; ++plane) {
+            sums[plane][b] = hn::MulAdd(weight, folded[plane][odd_in_y][odd_in_x], sums[plane][b]);
+          }
         });
+      });
+    });
+    for (int plane = 0; plane < planes; ++plane)
+      sums[plane][0] = hn::LoadU(tag, centre + plane * plane_stride);
   }
 
   template <bool is_complex>
@@ -93,7 +105,7 @@ class Filter {
     const std::int64_t pitch = job_.pitch;
     const T* basis = job_.plan.basis.data();
     const T* real_plane = job_.spectrum.row(frequency == 0 ? 0 : 2 * frequency - 1);
-    const T* imaginary_plane = real_plane + (is_complex ? job_.spectrum.row_stride : 0);
+    const std::int64_t plane_stride = job_.spectrum.row_stride;
     struct {
       T *real, *imaginary, *sum;
       T sign;
@@ -112,12 +124,12 @@ class Filter {
           if (target.imaginary) hn::StoreU(signed_part, tag, target.imaginary + run.position + x);
           if (target.sum) hn::StoreU(hn::Add(real, signed_part), tag, target.sum + run.position + x);
         };
-        Vector re[most_functions + 1];
-        Vector im[most_functions + 1];
-        respond(real_plane + run.centre + x, basis, pitch, re);
-        if constexpr (is_complex) respond(imaginary_plane + run.centre + x, basis, pitch, im);
+        Vector sums[2][most_functions + 1];
+        respond<is_complex ? 2 : 1>(radius(), real_plane + run.centre + x, pitch, plane_stride, basis, sums);
+        const Vector* re = sums[0];
+        const Vector* im = sums[1];
         repeat<most_functions>(functions, [&](int b) EQUIPDE_INLINED {
-          if (harmonic_of(b) == 0) send(b, re[b], is_complex ? im[b] : hn::Zero(tag));
+          if (harmonic_of(b) == 0) send(b, re[b], im[b]);
           if (harmonic_of(b) <= 0) return;
           if constexpr (is_complex) {
             send(b, hn::Sub(re[b], im[b + 1]), hn::Add(im[b], re[b + 1]));

@@ -22,6 +22,11 @@ using Index = std::int64_t;
 struct Tiling {
   int bytes;  ///< Of a tile's points.
   int depth;  ///< Responses in one product.
+
+  /// With one block of outputs a response is used only once, so fewer of them serve nearly as well.
+  [[nodiscard]] int depth_for(const ConvolutionShape& shape) const {
+    return shape.outputs <= product_rows ? 22 : depth;
+  }
 };
 
 constexpr Tiling convolution_tiling{384, 88};
@@ -190,7 +195,7 @@ template <class T>
 void run_convolution(const ConvolutionShape& shape, const T* input, const T* weights, bool transposed,
                      T* output) {
   const auto& plan = SpectralPlan<T>::shared(shape.orientations, shape.window);
-  const SpectralWeights<T> layout(plan, shape, convolution_tiling.depth);
+  const SpectralWeights<T> layout(plan, shape, convolution_tiling.depth_for(shape));
   T* packed = scratch<T, Use::weights>(layout.size());
   const Index band = band_points(shape, omp_get_max_threads(), convolution_tiling.bytes / sizeof(T));
 #pragma omp parallel
@@ -234,7 +239,7 @@ template <class T>
 void convolve_backward_weights(const ConvolutionShape& shape, std::span<const T> output_gradient,
                                std::span<const T> input, std::span<T> weights_gradient) {
   const auto& plan = SpectralPlan<T>::shared(shape.orientations, shape.window);
-  const SpectralWeights<T> layout(plan, shape, gradient_tiling.depth);
+  const SpectralWeights<T> layout(plan, shape, gradient_tiling.depth_for(shape));
   T* total = scratch<T, Use::weights>(layout.size());
   std::fill_n(total, layout.size(), T{0});
   // The shape alone fixes the bands, and their sums are added in order.

@@ -36,7 +36,15 @@ ConvolutionShape implied_convolution(Pass pass, const Tensor& first, const Tenso
           .padding = padding};
 }
 
-bool dense_is_faster(const ConvolutionShape& shape) { return shape.orientations == 1; }
+/// Measured on a CPU in float32, where oneDNN has kernels. Both exceptions are narrow layers.
+bool dense_is_faster(Pass pass, const ConvolutionShape& shape) {
+  const std::int64_t planes =
+      std::int64_t{shape.orientations} * (pass == backward_input ? shape.inputs : shape.outputs);
+  if (shape.window > 5 && planes < 64) return true;
+  // The factored pass would spend most of its time on the zeros around a tiny output.
+  return pass == backward_input && 2 * shape.input_plane() > 3 * shape.output_plane() &&
+         planes * shape.output_width() <= 192;
+}
 
 }  // namespace
 
@@ -61,11 +69,14 @@ ConvolutionCall prepare_convolution(Pass pass, const Tensor& first, const Tensor
   const auto is = [&](ConvolutionMethod other) { return method == static_cast<int>(other); };
   TORCH_CHECK(is(automatic) || is(dense) || (is(factored) && shape.orientations > 1), "convolve: C",
               shape.orientations, " has no method ", method);
+  const bool prefers_dense =
+      shape.orientations == 1 ||
+      (first.is_cpu() && first.scalar_type() == at::kFloat && dense_is_faster(pass, shape));
   return {shape,
           pass == forward          ? output
           : pass == backward_input ? input
                                    : weights,
-          is(dense) || (is(automatic) && dense_is_faster(shape))};
+          is(dense) || (is(automatic) && prefers_dense)};
 }
 
 void multiply_in(const Tensor& workspace, const cuda::BatchedProduct& product) {
