@@ -5,6 +5,7 @@ target_sources(equipde_models PRIVATE
   group_convolution.cpp
   layers.cpp
   lifting.cpp
+  python_operators.cpp
 )
 
 if(EQUIPDE_TORCH_HAS_CUDA)

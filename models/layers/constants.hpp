@@ -22,7 +22,9 @@ template <class Make>
   at::Tensor& result = made[{orientations, window, options.dtype().toScalarType(), options.device().type(),
                              options.device().index()}];
   if (!result.defined()) {
+    // It outlives the modes that the first caller is in, such as inference or tracing.
     const c10::InferenceMode usable_in_training(false);
+    const c10::impl::ForceDispatchKeyGuard plain(c10::default_included_set, c10::default_excluded_set);
     result = make();
   }
   return result;

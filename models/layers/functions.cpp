@@ -68,15 +68,27 @@ Tensor Filtering::apply(const Tensor& fields, const Tensor& weights, const Tenso
   input_.check(fields, name());
   require_sizes(weights, weight_sizes(), name(), "weights");
   if (bias.defined()) require_sizes(bias, {output_.channels()}, name(), "a bias");
+  if (fields.scalar_type() != weights.scalar_type() || fields.device() != weights.device()) {
+    throw InputError(name(), fmt::format("has {} weights on {}, but was given {} fields on {}",
+                                         toString(weights.scalar_type()), weights.device().str(),
+                                         toString(fields.scalar_type()), fields.device().str()));
+  }
   if (fields.size(0) == 0 || std::min(fields.size(-1), fields.size(-2)) + 2 * padding_ < window_) {
     throw InputError(name(), fmt::format("a window of {} cells leaves nothing of fields shaped [{}]", window_,
                                          fmt::join(fields.sizes(), ", ")));
   }
+  const c10::impl::ExcludeDispatchKeyGuard full_precision(c10::autocast_dispatch_keyset);
   // Definition 2 is a convolution of scalars between two twists. A constant added there is equivariant.
   const Tensor result = input_.is_on_group() ? convolve(input_.twist(fields, -1), weights, window_, padding_)
                                              : lift_fields(fields, weights);
   if (bias.defined()) result.add_(bias.view({-1, 1, 1, 1}));
   return output_.twist(result, 1);
+}
+
+void require_domain(const FieldType& type, bool on_group) {
+  if (type.is_on_group() == on_group) return;
+  throw InputError(on_group ? "group convolution" : "lifting",
+                   fmt::format("needs fields on the {}, not {}", on_group ? "group" : "plane", type.name()));
 }
 
 void require_pointwise(const FieldType& type, const char* user) {

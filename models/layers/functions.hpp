@@ -42,6 +42,9 @@ class Filtering {
   int padding_;
 };
 
+/// Throws InputError unless `type` suits a group convolution if `on_group`, and otherwise a lifting.
+void require_domain(const FieldType& type, bool on_group);
+
 enum class Pooling : std::uint8_t { mean, max };
 
 /// Throws InputError, naming `user`, if a pointwise function of such fields would not be equivariant.

@@ -2,8 +2,6 @@
 
 #include <ATen/ATen.h>
 
-#include "data/error.hpp"
-
 namespace equipde {
 namespace {
 
@@ -11,11 +9,7 @@ using at::Tensor;
 
 Filtering filtering_from(bool group, const FieldType& input, Representation output,
                          const FilterOptions& options) {
-  if (input.is_on_group() != group) {
-    throw InputError((group ? "group convolution: needs lifted fields, not "
-                            : "lifting: needs fields on the plane, not ") +
-                     input.name());
-  }
+  require_domain(input, group);
   return {input, std::move(output), options.window, options.padding};
 }
 
