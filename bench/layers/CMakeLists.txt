@@ -1,0 +1,3 @@
+add_executable(gpu_layers gpu_layers.cpp)
+target_link_libraries(gpu_layers PRIVATE equipde_models)
+equipde_use_torch(gpu_layers)

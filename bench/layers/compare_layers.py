@@ -1,0 +1,179 @@
+"""Times one float32 group convolution in equipde, in its dense baseline and in e2cnn, turn by turn."""
+
+import argparse
+import ctypes
+import itertools
+import re
+import statistics
+import time
+import warnings
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import e2cnn.gspaces
+import e2cnn.nn
+import torch
+
+from equipde import nn
+
+Forward = Callable[[torch.Tensor], torch.Tensor]
+Step = Callable[[], None]
+
+DENSE_METHOD = 2
+
+
+class Contestants:
+    """The three layers, with the same number of weights."""
+
+    def __init__(self, options: argparse.Namespace, fields: int) -> None:
+        self.window = options.window
+        scalars = nn.Representation.trivial(fields)
+        self.ours = nn.GroupConvolution(
+            nn.FieldType.on_group(options.orientations, scalars), scalars, self.window
+        )
+        space = e2cnn.gspaces.Rot2dOnR2(options.orientations)
+        self.peer_type = e2cnn.nn.FieldType(space, fields * [space.regular_repr])
+        # e2cnn indexes with uint8 masks. Its own initialization is slow, and does not affect these timings.
+        with warnings.catch_warnings(action="ignore"):
+            self.peer = e2cnn.nn.R2Conv(
+                self.peer_type, self.peer_type, self.window, padding=self.window // 2, initialize=False
+            )
+        torch.nn.init.normal_(self.peer.weights, std=0.01)
+        assert self.peer.weights.numel() == self.ours.weight.numel()
+        self.ours.to(options.device)
+        self.peer.to(options.device)
+
+    def dense(self, fields: torch.Tensor) -> torch.Tensor:
+        output = torch.ops.equipde.convolve(
+            fields, self.ours.weight, self.window, self.window // 2, DENSE_METHOD
+        )
+        return output.add_(self.ours.bias.view(-1, 1, 1, 1))
+
+    def e2cnn(self, fields: torch.Tensor) -> torch.Tensor:
+        output = self.peer(e2cnn.nn.GeometricTensor(fields.flatten(1, 2), self.peer_type))
+        return output.tensor.view_as(fields)
+
+    def steps(self, fields: torch.Tensor, backward: bool) -> dict[str, Step]:
+        self.peer.train(backward)  # Otherwise it expands its filters once, here.
+
+        def step(forward: Forward, module: Any) -> None:
+            with torch.set_grad_enabled(backward):
+                output = forward(fields)
+            if backward:
+                torch.autograd.grad(output, [fields, *module.parameters()], fields.detach())
+            if fields.is_cuda:
+                torch.cuda.synchronize()
+
+        return {
+            "equipde": partial(step, self.ours, self.ours),
+            "dense": partial(step, self.dense, self.ours),
+            "e2cnn": partial(step, self.e2cnn, self.peer),
+        }
+
+
+def peak_mebibytes(step: Step, device: str) -> float:
+    """What a step needs beyond the layer and its input."""
+    if device == "cuda":
+        torch.cuda.reset_peak_memory_stats()
+        before = torch.cuda.memory_allocated()
+        step()
+        return float(torch.cuda.max_memory_allocated() - before) / 2**20
+
+    def high_water_mark() -> float:
+        return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
+
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")
+    start = high_water_mark()
+    with ThreadPoolExecutor(1) as thread:  # A new thread has no scratch memory left from earlier steps.
+        return thread.submit(lambda: (step(), high_water_mark())[1]).result() - start
+
+
+def measure(steps: dict[str, Step], options: argparse.Namespace) -> list[str]:
+    """Median times and peak memory. Steps longer than the time allowed run once, for both figures."""
+    clock = time.process_time if options.cpu_time else time.perf_counter
+    times: dict[str, list[float]] = {name: [] for name in steps}
+    peaks = {}
+
+    def timed(name: str) -> None:
+        start = clock()
+        steps[name]()
+        times[name].append(clock() - start)
+
+    for _ in range(2):  # The first round also loads code and makes plans.
+        peaks = {name: peak_mebibytes(partial(timed, name), options.device) for name in steps}
+        if times["e2cnn"][-1] > 4 * options.seconds:
+            break
+    while sum(times["e2cnn"][2:]) < options.seconds and times["e2cnn"][-1] < 4 * options.seconds:
+        for name in steps:
+            timed(name)
+    medians = {name: 1e3 * statistics.median(values[2:] or values[-1:]) for name, values in times.items()}
+    return [
+        *(f"{medians[name]:.3g}" if medians[name] < 100 else f"{medians[name]:.0f}" for name in steps),
+        f"{medians['e2cnn'] / medians['equipde']:.1f}",
+        *(f"{peaks[name]:.1f}" for name in ("equipde", "e2cnn")),
+    ]
+
+
+def paper_network_seconds() -> float:
+    """The time to build a network of 2.2 million weights."""
+    start = time.perf_counter()
+    wide = nn.Representation.trivial(64)
+    lifting = nn.Lifting(nn.FieldType.on_plane(8, nn.Representation.trivial()), wide)
+    nn.Sequential(lifting, *(nn.GroupConvolution(lifting.output_type, wide) for _ in range(6)))
+    return time.perf_counter() - start
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--fields", type=int, nargs="+", default=[4, 16, 64, 128])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[29, 128], help="cells along each side")
+    parser.add_argument("--batches", type=int, nargs="+", default=[1, 32])
+    parser.add_argument("--passes", nargs="+", choices=["forward", "both"], default=["forward", "both"])
+    parser.add_argument("--orientations", type=int, default=8)
+    parser.add_argument("--window", type=int, default=5)
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--threads", type=int, default=torch.get_num_threads())
+    parser.add_argument("--seconds", type=float, default=0.5, help="for which e2cnn repeats each step")
+    parser.add_argument("--cpu-time", action="store_true", help="in place of wall time, on a busy machine")
+    parser.add_argument("--without-dense", action="store_true", help="which halves the time")
+    options = parser.parse_args()
+    if options.device == "cuda" and not torch.cuda.is_available():
+        parser.error("there is no GPU")
+    return options
+
+
+def main() -> None:
+    options = parse_options()
+    torch.set_num_threads(options.threads)
+    torch.backends.cudnn.benchmark = True
+    torch.backends.cudnn.conv.fp32_precision = "ieee"  # Equal precision: no TF32 for e2cnn either.
+    print(f"Building six layers of 64 fields takes {paper_network_seconds():.3f} s.\n")
+    names = ["equipde", "e2cnn"] if options.without_dense else ["equipde", "dense", "e2cnn"]
+    header = [
+        "Fields",
+        "Size",
+        "Batch",
+        "Pass",
+        *(f"{name}, ms" for name in names),
+        "Ratio",
+        "equipde, MiB",
+        "e2cnn, MiB",
+    ]
+    print("|", " | ".join(header), "|\n|" + "---|" * len(header))
+    for count in options.fields:
+        contestants = Contestants(options, count)
+        for size, batch, passes in itertools.product(options.sizes, options.batches, options.passes):
+            fields = torch.randn(
+                batch, count, options.orientations, size, size, device=options.device, requires_grad=True
+            )
+            steps = contestants.steps(fields, passes == "both")
+            figures = measure({name: steps[name] for name in names}, options)
+            print("|", " | ".join(map(str, [count, size, batch, passes, *figures])), "|", flush=True)
+
+
+if __name__ == "__main__":
+    main()
