@@ -52,6 +52,7 @@ Colour ColourMap::at(double share) const {
 
 std::string ColourMap::gnuplot_palette() const {
   std::vector<std::string> entries;
+  entries.reserve(samples_.size());
   for (const std::uint32_t colour : samples_)
     entries.push_back(fmt::format("{} '#{:06x}'", entries.size(), colour));
   return fmt::format("({})", fmt::join(entries, ", "));
