@@ -7,10 +7,11 @@ if(SKBUILD)
 endif()
 include(GNUInstallDirs)
 
-set(binaries equipde equipde_library)
-foreach(optional equipde_models equipde_mpi)
-  if(TARGET ${optional})
-    list(APPEND binaries ${optional})
+set(binaries equipde)
+foreach(library equipde_library equipde_models equipde_mpi)
+  if(TARGET ${library})
+    list(APPEND binaries ${library})
+    add_dependencies(equipde ${library})  # Building the program is enough to install.
   endif()
 endforeach()
 
