@@ -186,6 +186,16 @@ NB_MODULE(_core, module) {
   using namespace nb::literals;
   const nb::exception<InputError> input_error(module, "InputError", PyExc_ValueError);
   const nb::exception<Diverged> diverged(module, "Diverged", PyExc_ArithmeticError);
+  // Messages quote files, whose bytes need not be UTF-8. PyErr_Format replaces those that are not.
+  nb::register_exception_translator(
+      [](const std::exception_ptr& thrown, void* type) {
+        try {
+          std::rethrow_exception(thrown);
+        } catch (const InputError& error) {
+          PyErr_Format(static_cast<PyObject*>(type), "%s", error.what());
+        }
+      },
+      input_error.ptr());
   input_error.attr("__module__") = diverged.attr("__module__") = "equipde";
   module.attr("version") = EQUIPDE_VERSION;
   module.attr("invariant_names") = invariant_names;

@@ -11,6 +11,7 @@ sources() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 sources '*.[ch]pp' '*.h' '*.cu' '*.cuh' | xargs -0 clang-format-22 --dry-run --Werror || status=1
 sources '*.py' '*.pyi' | xargs -0 $tools/ruff check || status=1
 sources '*.py' '*.pyi' | xargs -0 $tools/ruff format --check || status=1
-sources '*.py' '*.pyi' ':!tests' | xargs -0 $tools/mypy --strict --ignore-missing-imports || status=1
+sources '*.py' ':!tests' ':!python' | xargs -0 $tools/mypy --strict --ignore-missing-imports || status=1
+$tools/mypy --strict --python-executable .deps/python/bin/python python || status=1
 sources '*.cpp' '*.cu' '*.cuh' | xargs -0 python3 scripts/clang_tidy.py --build "$1" --jobs "$2" || status=1
 exit $status

@@ -38,5 +38,6 @@ def job(device: Device, threads: int | None, progress: Progress | None = None) -
         with _turn:
             yield _core.Job(choice(_core.Device, device), threads or 0, progress)
     except _core.InputError as error:
-        error.args = (re.sub(r"<dict>:\d+", "<dict>", str(error)),)  # A line of TOML that the user never saw.
+        # The user never saw the lines of a dict's TOML, and an array lies in no folder.
+        error.args = (re.sub(r"(?<=<dict>):\d+|(?<=: )[^:]*/(?=<array )", "", str(error)),)
         raise

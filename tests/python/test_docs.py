@@ -32,15 +32,7 @@ PAGES = {
     for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 }
 
-
-def solve_disc(path):
-    """The case at the top of docs/case-file.md."""
-    Path("disc.toml").write_text(PAGES["docs/case-file.md"][0].text)
-    run(["equipde", "solve", "disc.toml", "-o", path])
-
-
 STOCK = {
-    "disc.h5": solve_disc,
     "field.npy": lambda path: np.save(path, np.random.default_rng(0).random((32, 40))),
     "model.h5": lambda path: shutil.copy(ROOT / "models/builtin/learned.h5", path),
     "case.toml": lambda path: shutil.copy(ROOT / "examples/plate.toml", path),

@@ -104,6 +104,8 @@ def test_a_case_without_series_has_only_their_times():
         (heat(None), {}, "fields.u.initial: .*None"),
         (heat('1"\n[solver]\nseed = "'), {}, "^<dict>: "),
         ("missing.toml", {}, "missing.toml"),
+        (os.fsdecode(b"caf\xe9.toml"), {}, "caf..toml: no such file"),
+        (equipde.examples / "plate.toml", {"overrides": {"fields.u.initial": MODE}}, ": <array 1> has 48"),
         (heat(), {"overrides": {"solver.operator": "fd3"}}, "did you mean"),
         (heat(), {"device": "gpu"}, "auto, cpu, cuda"),
         (heat(), {"threads": 0}, "threads"),
@@ -136,6 +138,21 @@ def test_progress_rises_to_one():
     seen = []
     equipde.solve(heat(), progress=seen.append)
     assert seen == sorted(seen) and seen[0] < 1 and seen[-1] == 1
+
+
+def test_a_stopped_file_resumes_bit_for_bit_but_not_with_other_arrays(tmp_path):
+    case, file = heat(alpha=np.full(X.shape, 0.5)), tmp_path / "run.h5"
+    with pytest.raises(ZeroDivisionError):
+        equipde.solve_to_file(case, file, progress=lambda done: 1 / 0)
+    with h5py.File(file) as stopped:
+        assert len(stopped["time"]) < 5
+    with pytest.raises(equipde.InputError, match="exists"):
+        equipde.solve_to_file(case, file)
+    with pytest.raises(equipde.InputError, match="alpha"):
+        equipde.solve_to_file(heat(alpha=np.full(X.shape, 0.4)), file, resume=True)
+    assert equipde.solve_to_file(case, file, resume=True)["frames"] == 4
+    with h5py.File(file) as resumed:
+        assert_array_equal(resumed["u"], equipde.solve(case)["u"])
 
 
 def solve_on_two_threads():
