@@ -17,6 +17,7 @@ add_library(equipde_solver STATIC
   calculus.cpp
   case_file.cpp
   case_grid.cpp
+  case_pinn.cpp
   certificate.cpp
   chebyshev_stages.cpp
   classical_stencils.cpp

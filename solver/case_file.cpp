@@ -13,6 +13,7 @@
 #include "data/run_file.hpp"
 #include "data/setting_values.hpp"
 #include "solver/case_grid.hpp"
+#include "solver/case_pinn.hpp"
 #include "solver/operator.hpp"
 
 namespace equipde {
@@ -134,8 +135,8 @@ Unknown read_unknown(Setting& table, const Case& problem) {
         table.where,
         fmt::format(R"(a field cannot be called "{0}", since the run file uses /{0})", table.key));
   }
-  check_keys(table,
-             {"equation", "initial", "exact", "boundary", "hold", "initial_t", "initial_tt", "initial_ttt"});
+  check_keys(table, {"equation", "initial", "exact", "boundary", "hold", "initial_t", "initial_tt",
+                     "initial_ttt", "positive"});
   const Setting& equation = required(table, "equation");
   Unknown unknown{table.key,
                   {as_text(equation), equation.where},
@@ -144,6 +145,10 @@ Unknown read_unknown(Setting& table, const Case& problem) {
   if (const Setting* exact = table.find("exact")) unknown.exact = read_formula(*exact);
   if (Setting* boundary = table.find("boundary")) read_boundary(*boundary, problem, unknown);
   if (const Setting* holds = table.find("hold")) unknown.holds = read_holds(*holds);
+  if (const Setting* positive = table.find("positive")) {
+    if (!std::holds_alternative<bool>(positive->value)) refuse(*positive, "true or false");
+    unknown.is_positive = std::get<bool>(positive->value);
+  }
   return unknown;
 }
 
@@ -252,7 +257,7 @@ void check_series_names(const Case& problem) {
 Case parse_case(std::string_view text, const fs::path& file, std::span<const std::string> overrides) {
   Setting root = parse_settings(text, file);
   for (const std::string& assignment : overrides) assign(root, assignment);
-  check_keys(root, {"grid", "parameters", "fields", "time", "solver", "probes", "integrals"});
+  check_keys(root, {"grid", "parameters", "fields", "time", "solver", "probes", "integrals", "pinn"});
 
   Case problem{.folder = file.parent_path(), .grid = read_grid(required(root, "grid"))};
   if (const Setting* domain = required(root, "grid").find("domain")) problem.domain = read_formula(*domain);
@@ -277,6 +282,10 @@ Case parse_case(std::string_view text, const fs::path& file, std::span<const std
   if (const Setting* integrals = root.find("integrals")) {
     for (const Setting& entry : as_table(*integrals))
       problem.integrals.push_back({entry.key, read_formula(entry)});
+  }
+  if (Setting* pinn = root.find("pinn")) {
+    one_of(*pinn, "steps", "seconds");
+    problem.pinn = read_pinn_options(*pinn, problem.unknowns);
   }
   check_series_names(problem);
   problem.text = overrides.empty() ? std::string(text) : to_toml(root);

@@ -1,1 +1,13 @@
-target_sources(equipde_models PRIVATE training.cpp)
+target_sources(equipde_models PRIVATE
+  assessment.cpp
+  design.cpp
+  loader.cpp
+  modes.cpp
+  network.cpp
+  random_fields.cpp
+  step.cpp
+  stored.cpp
+  tensor_system.cpp
+  training.cpp
+  traits.cpp
+)

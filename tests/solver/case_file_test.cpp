@@ -40,6 +40,36 @@ std::string refusal(const Overrides& overrides, const std::string& text = minima
   return "accepted";
 }
 
+TEST(CaseFile, ReadsThePinnTable) {
+  EXPECT_FALSE(with({}).unknowns[0].is_positive);
+  EXPECT_EQ(with({}).pinn.walls, PinnOptions::Constraint::hard);
+  const Case problem = with({"pinn.network=symmetrized", "pinn.channels=8", "pinn.layers=3", "pinn.seconds=2",
+                             "pinn.conservation=penalty", "pinn.range.u=[0, 2]", "fields.u.positive=true"},
+                            minimal + "[pinn]\nsteps = 5\n");
+  EXPECT_TRUE(problem.unknowns[0].is_positive);
+  EXPECT_EQ(problem.pinn.network, PinnOptions::Network::symmetrized);
+  EXPECT_EQ(problem.pinn.channels, 8);
+  EXPECT_EQ(problem.pinn.layers, 3);
+  EXPECT_EQ(problem.pinn.seconds, 2);
+  EXPECT_FALSE(problem.pinn.steps);
+  EXPECT_EQ(problem.pinn.conservation, PinnOptions::Constraint::penalty);
+  EXPECT_EQ(problem.pinn.initial, PinnOptions::Constraint::hard);
+  ASSERT_EQ(problem.pinn.ranges.size(), 1);
+  EXPECT_EQ(problem.pinn.ranges[0].high, 2);
+}
+
+TEST(CaseFile, RefusesBadPinnOptions) {
+  EXPECT_THAT(refusal({"pinn.wals=hard"}), HasSubstr(R"(did you mean "walls")"));
+  EXPECT_THAT(refusal({"pinn.walls=soft"}), HasSubstr("penalty"));
+  EXPECT_THAT(refusal({"pinn.channels=6"}), HasSubstr("a multiple of 4"));
+  EXPECT_THAT(refusal({"pinn.steps=1", "pinn.seconds=1"}), HasSubstr("keep one"));
+  EXPECT_THAT(refusal({"pinn.range.v=[0, 1]"}), HasSubstr(R"(unknown field "v")"));
+  EXPECT_THAT(refusal({"pinn.range.u=[1, 1]"}), HasSubstr("low < high"));
+  EXPECT_THAT(refusal({"pinn.range.u=[-1, 1]", "fields.u.positive=true"}), HasSubstr("at least 0"));
+  EXPECT_THAT(refusal({"fields.u.positive=1"}), HasSubstr("true or false"));
+  EXPECT_THAT(refusal({"pinn=3"}), HasSubstr("table"));
+}
+
 TEST(CaseFile, MinimalCaseGetsTheDefaults) {
   const Case problem = with({});
   EXPECT_EQ(problem.text, minimal);

@@ -1,0 +1,23 @@
+// The [pinn] table of a case file.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "data/settings.hpp"
+#include "solver/case.hpp"
+
+namespace equipde {
+
+inline constexpr int most_pinn_channels = 128;
+inline constexpr int most_pinn_layers = 16;
+inline constexpr double default_pinn_tolerance = 0.05;
+
+/// Throws InputError.
+[[nodiscard]] PinnOptions read_pinn_options(const Setting& table, std::span<const Unknown> unknowns);
+
+/// As a case file has them.
+[[nodiscard]] std::string_view name_of(PinnOptions::Network network);
+[[nodiscard]] std::string_view name_of(PinnOptions::Constraint constraint);
+
+}  // namespace equipde
