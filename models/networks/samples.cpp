@@ -48,11 +48,12 @@ PolynomialSamples SampleSource::polynomials(int count, Random& random) const {
 }
 
 WaveSamples SampleSource::waves(int count, Random& random) const {
-  constexpr double smallest_wavenumber = 0.3;  // The polynomials cover longer waves.
+  constexpr double smallest_wavenumber = 0.2;  // The polynomials cover longer waves.
   constexpr double five_point_radius = 8;
   std::vector<double> numbers;
   for (int sample = 0; sample < count; ++sample) {
-    const double k = random.uniform(smallest_wavenumber, std::numbers::sqrt2 * pi);
+    const double share = std::pow(random.uniform(0, 1), 2);  // Long waves last longest, so they matter most.
+    const double k = std::lerp(smallest_wavenumber, std::numbers::sqrt2 * pi, share);
     const double direction = random.uniform(0, 2 * pi);
     const double kx = std::clamp(k * std::cos(direction), -pi, pi);
     const double ky = std::clamp(k * std::sin(direction), -pi, pi);
