@@ -34,6 +34,12 @@ Tensor relative_errors(const Tensor& predicted, const Tensor& exact) {
   return (predicted - exact).norm(2, {0, 2, 3}) / exact.norm(2, {0, 2, 3});
 }
 
+/// Returns the parameters in their new place.
+NamedTensors move_to(at::Device place, DeepNetwork& network) {
+  network.to(place);
+  return parameters_of(network);
+}
+
 /// A network in training, with all that decides its next steps.
 class Trainer {
  public:
@@ -43,7 +49,7 @@ class Trainer {
         device_(device),
         place_(prepare_torch(device)),
         network_(preset.architecture, seed),
-        optimizer_((network_.to(place_), parameters_of(network_)), {preset.steps, preset.peak_rate}),
+        optimizer_(move_to(place_, network_), {preset.steps, preset.peak_rate}),
         samples_(preset.crop, network_.reach(), place_) {}
 
   [[nodiscard]] std::int64_t steps_done() const { return std::ssize(losses_); }
@@ -73,7 +79,8 @@ class Trainer {
     Random random(0, validation_stream);
     const auto [fields, exact] =
         SampleSource(paper_patch.size, network_.reach(), place_).polynomials(count, random);
-    return to_arrays({{"", relative_errors(network_.forward(fields), exact)}})[""].values;
+    const Tensor errors = relative_errors(network_.forward(fields), exact).to(at::kCPU, at::kDouble);
+    return {errors.const_data_ptr<double>(), errors.const_data_ptr<double>() + learned_invariants};
   }
 
   [[nodiscard]] ModelFile save() const {
