@@ -16,7 +16,7 @@ using at::Tensor;
 class TiledNetwork : public InvariantNetwork {
  public:
   TiledNetwork(std::shared_ptr<DeepNetwork> network, at::Device device)
-      : network_(std::move(network)), device_(device), tile_(device.is_cpu() ? 96 : 256) {
+      : network_(std::move(network)), device_(device), tile_(device.is_cpu() ? 48 : 256) {
     network_->to(device);
   }
 

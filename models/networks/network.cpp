@@ -67,8 +67,10 @@ std::shared_ptr<Sequential> make_tower(int orientations, Blindness blindness, st
   for (std::size_t layer = 1; layer < widths.size(); ++layer) {
     const FilterOptions options{layer + 1 == widths.size() ? 1 : window, Padding::valid, /*bias=*/false};
     tower->add(std::make_shared<LeakyRectifier>(tower->output_type()));
-    tower->add(std::make_shared<GroupConvolution>(
-        tower->output_type(), Representation::trivial(widths[layer]), options, next_seed()));
+    const auto convolution = std::make_shared<GroupConvolution>(
+        tower->output_type(), Representation::trivial(widths[layer]), options, next_seed());
+    convolution->weight.detach().mul_(0.5);  // The default suits white noise, and amplifies smooth fields.
+    tower->add(convolution);
   }
   return tower;
 }
