@@ -23,6 +23,7 @@ Forward = Callable[[torch.Tensor], torch.Tensor]
 Step = Callable[[], None]
 
 DENSE_METHOD = 2
+M_ARENA_MAX = -8
 
 
 class Contestants:
@@ -148,6 +149,7 @@ def parse_options() -> argparse.Namespace:
 
 def main() -> None:
     options = parse_options()
+    ctypes.CDLL(None).mallopt(M_ARENA_MAX, 1)  # Other arenas keep freed pages, which would hide peaks.
     torch.set_num_threads(options.threads)
     torch.backends.cudnn.benchmark = True
     torch.backends.cudnn.conv.fp32_precision = "ieee"  # Equal precision: no TF32 for e2cnn either.

@@ -7,5 +7,5 @@ build=${BUILD:-build}
 make python-packages configure BUILD="$build" >&2
 cmake --build "$build" --target equipde_python >&2
 PIP_NO_DEPS=1 bash scripts/install.sh peers layers bench/layers/requirements.txt >&2
-cp .deps/python/lib/python3*/site-packages/torch.pth .deps/layers/lib/python3*/site-packages/
-PYTHONPATH=$build/python exec .deps/layers/bin/python bench/layers/compare_layers.py "$@"
+peer=$(.deps/layers/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')
+PYTHONPATH=$build/python:$peer exec .deps/python/bin/python bench/layers/compare_layers.py "$@"
