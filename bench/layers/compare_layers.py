@@ -51,6 +51,7 @@ class Contestants:
         output = torch.ops.equipde.convolve(
             fields, self.ours.weight, self.window, self.window // 2, DENSE_METHOD
         )
+        assert self.ours.bias is not None
         return output.add_(self.ours.bias.view(-1, 1, 1, 1))
 
     def e2cnn(self, fields: torch.Tensor) -> torch.Tensor:
@@ -90,7 +91,8 @@ def peak_mebibytes(step: Step, device: str) -> float:
     Path("/proc/self/clear_refs").write_text("5")
     start = high_water_mark()
     with ThreadPoolExecutor(1) as thread:  # A new thread has no scratch memory left from earlier steps.
-        return thread.submit(lambda: (step(), high_water_mark())[1]).result() - start
+        thread.submit(step).result()
+        return high_water_mark() - start
 
 
 def measure(steps: dict[str, Step], options: argparse.Namespace) -> list[str]:
