@@ -23,6 +23,60 @@ using Tag = hn::CappedTag<T, line_cells<T>>;
 template <class T>
 using Vec = hn::Vec<Tag<T>>;
 
+/// Whether a vector fills a cache line, so that any unaligned load would cost two. Shuffles are cheaper then.
+inline constexpr bool shuffles_rows = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3;
+
+/// A vector of a row, with the cells on either side of it.
+template <class T>
+class RowWindow {
+ public:
+  RowWindow() = default;
+
+  /// Holds the vector before `cells`, ready to be moved there.
+  HWY_INLINE explicit RowWindow(const T* cells)
+      : centre_(hn::Load(Tag<T>(), cells - lanes)), after_(hn::Load(Tag<T>(), cells)) {}
+
+  /// To the next vector.
+  HWY_INLINE void move_to(const T* cells) {
+    cells_ = cells;
+    before_ = centre_;
+    centre_ = shuffles_rows ? after_ : hn::Load(Tag<T>(), cells);
+    after_ = hn::Load(Tag<T>(), cells + lanes);
+  }
+
+  [[nodiscard]] HWY_INLINE Vec<T> centre() const { return centre_; }
+
+  /// The cells `shift` to the right, which is at most `Stencil::max_radius` and known when this is inlined.
+  [[nodiscard]] HWY_INLINE Vec<T> at(int shift) const {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+    return shift < 0 ? joined(before_, centre_, lanes + shift) : joined(centre_, after_, shift);
+#else
+    return hn::LoadU(Tag<T>(), cells_ + shift);
+#endif
+  }
+
+ private:
+  static constexpr int lanes = hn::MaxLanes(Tag<T>());
+
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  /// The lanes from `first` on. The instruction needs a constant.
+  template <int Candidate = 1>
+  static HWY_INLINE Vec<T> joined(Vec<T> low, Vec<T> high, int first) {
+    if constexpr (Candidate < lanes - 1) {
+      if (first != Candidate) return joined<Candidate + 1>(low, high, first);
+    }
+    const hn::Repartition<std::uint32_t, Tag<T>> words;
+    return hn::BitCast(Tag<T>(), hn::Vec<decltype(words)>{_mm512_alignr_epi32(
+        hn::BitCast(words, high).raw, hn::BitCast(words, low).raw, Candidate * sizeof(T) / sizeof(std::uint32_t))});
+  }
+#endif
+
+  const T* cells_;
+  Vec<T> before_;
+  Vec<T> centre_;
+  Vec<T> after_;
+};
+
 /// Exact on nearly uniform fields. Rounding before + after instead would be biased there, and long steps
 /// would magnify the bias into a drift of the total.
 template <class V>

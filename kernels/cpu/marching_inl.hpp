@@ -43,14 +43,16 @@ class DifferenceColumn {
   /// Adds a source row to the unfinished rows, and returns the one that it finishes.
   HWY_INLINE Vec<T> feed(const T* source, const T* below, Unfinished& unfinished) const {
     const Tag<T> d;
-    const auto centre = hn::Load(d, source);
+    RowWindow<T> window(source);
+    window.move_to(source);
+    const auto centre = window.centre();
 
     Vec<T> difference[radius + 1];
     difference[0] = hn::Sub(centre, hn::Load(d, below));
     EQUIPDE_UNROLLED
     for (int j = 1; j <= radius; ++j) {
-      const auto right = hn::LoadU(d, source + j);
-      const auto left = hn::LoadU(d, source - j);
+      const auto right = window.at(j);
+      const auto left = window.at(-j);
       difference[j] = S.odd_x ? hn::Sub(right, left) : second_difference(left, centre, right);
     }
 
@@ -107,11 +109,12 @@ class PrefilterColumn {
   }
 
   HWY_INLINE Vec<T> feed(const T* source, const T* /*below*/, Unfinished& unfinished) const {
-    const Tag<T> d;
     Vec<T> pair[radius + 1];
-    pair[0] = hn::Load(d, source);
+    RowWindow<T> window(source);
+    window.move_to(source);
+    pair[0] = window.centre();
     EQUIPDE_UNROLLED
-    for (int j = 1; j <= radius; ++j) pair[j] = hn::Add(hn::LoadU(d, source - j), hn::LoadU(d, source + j));
+    for (int j = 1; j <= radius; ++j) pair[j] = hn::Add(window.at(-j), window.at(j));
 
     Vec<T> rows[2 * radius + 1];
     EQUIPDE_UNROLLED

@@ -35,15 +35,20 @@ HWY_INLINE void small_laplacian_rows(const CombineRows<T>& job, const Epilogue<T
     added[k] = epilogue.row(first + k);
   }
 
+  RowWindow<T> window[Height + 2];
+  EQUIPDE_UNROLLED
+  for (int k = 0; k < Height + 2; ++k) window[k] = RowWindow<T>(source[k] + (job.begin & -lanes));
+
   for (std::ptrdiff_t x = job.begin & -lanes, end = job.end; x < end; x += lanes) {
     Vec<T> centre[Height + 2];
     Vec<T> across[Height + 2];
     Vec<T> blended[Height + 2];
     EQUIPDE_UNROLLED
     for (int k = 0; k < Height + 2; ++k) {
-      centre[k] = hn::Load(d, source[k] + x);
-      const auto left = hn::LoadU(d, source[k] + x - 1);
-      const auto right = hn::LoadU(d, source[k] + x + 1);
+      window[k].move_to(source[k] + x);
+      centre[k] = window[k].centre();
+      const auto left = window[k].at(-1);
+      const auto right = window[k].at(1);
       across[k] = sums_first ? hn::Add(left, right) : second_difference(left, centre[k], right);
       blended[k] = HasCorners ? hn::MulAdd(corner, across[k], centre[k]) : centre[k];
       if (k < 2) continue;
