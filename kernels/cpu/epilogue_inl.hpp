@@ -67,7 +67,8 @@ class RowWindow {
     }
     const hn::Repartition<std::uint32_t, Tag<T>> words;
     return hn::BitCast(Tag<T>(), hn::Vec<decltype(words)>{_mm512_alignr_epi32(
-        hn::BitCast(words, high).raw, hn::BitCast(words, low).raw, Candidate * sizeof(T) / sizeof(std::uint32_t))});
+                                     hn::BitCast(words, high).raw, hn::BitCast(words, low).raw,
+                                     Candidate * sizeof(T) / sizeof(std::uint32_t))});
   }
 #endif
 

@@ -1,0 +1,2 @@
+add_executable(library_call EXCLUDE_FROM_ALL library_call.cpp)
+target_link_libraries(library_call PRIVATE equipde_library OpenMP::OpenMP_CXX)
