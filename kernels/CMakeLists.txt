@@ -2,6 +2,8 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 
 add_library(equipde_kernels STATIC
   cpu/combine_rows.cpp
+  cpu/fused_kernel.cpp
+  cpu/level_plan.cpp
   cpu/pointwise_rows.cpp
   cpu/schedule.cpp
   cpu/sweeper.cpp
@@ -12,6 +14,14 @@ add_library(equipde_kernels STATIC
   stencil.cpp
 )
 target_link_libraries(equipde_kernels PRIVATE hwy::hwy OpenMP::OpenMP_CXX fmt::fmt Eigen3::Eigen)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  find_path(XBYAK_INCLUDE_DIR xbyak/xbyak.h REQUIRED)
+  target_include_directories(equipde_kernels SYSTEM PRIVATE ${XBYAK_INCLUDE_DIR})
+  target_sources(equipde_kernels PRIVATE cpu/assembler.cpp)
+else()
+  target_sources(equipde_kernels PRIVATE cpu/no_assembler.cpp)
+endif()
 
 # Highway builds AVX-512, AVX2, NEON and a baseline. Scalable vectors cannot be kept in arrays.
 target_compile_definitions(equipde_kernels PRIVATE

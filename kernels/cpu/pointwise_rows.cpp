@@ -37,24 +37,6 @@ void apply_row(const T* a, const T* b, T* out, int begin, int end) {
   fill_row(out, begin, end, [=](std::ptrdiff_t x) HWY_ATTR { return apply(Operation, a[x], b[x]); });
 }
 
-constexpr int pairable_ops = 3;
-
-/// `Pair` counts through the outer operation, the inner one, and their order.
-template <class T, int Pair>
-void apply_pair_row(const T* a, const T* b, const T* c, T* out, int begin, int end) {
-  fill_row(out, begin, end, [=](std::ptrdiff_t x) HWY_ATTR {
-    constexpr auto outer = static_cast<Op>(Pair / 2 / pairable_ops);
-    const T inner = apply(static_cast<Op>(Pair / 2 % pairable_ops), a[x], b[x]);
-    return Pair % 2 == 1 ? apply(outer, inner, c[x]) : apply(outer, c[x], inner);
-  });
-}
-
-template <class T, int... Pairs>
-PairKernel<T> select_pair(int pair, std::integer_sequence<int, Pairs...> /*all*/) {
-  static constexpr std::array<PairKernel<T>, sizeof...(Pairs)> kernels{apply_pair_row<T, Pairs>...};
-  return kernels[pair];
-}
-
 constexpr bool has_vector_form(Op op) {
   return op == Op::sin || op == Op::cos || op == Op::exp || op == Op::log || op == Op::tanh;
 }
@@ -125,15 +107,12 @@ Extent extent_of_rows(Rows<T> rows, int count, int end) {
 }
 
 using AllOps = std::make_integer_sequence<int, op_count>;
-using AllPairs = std::make_integer_sequence<int, 2 * pairable_ops * pairable_ops>;
 
 // Highway dispatches plain functions only, so each of these answers for both precisions.
 auto select_pointwise(Op op) { return std::pair(select<float>(op, AllOps()), select<double>(op, AllOps())); }
 
-auto select_pairs(Op outer, Op inner, bool inner_first) {
-  const int pair =
-      2 * (pairable_ops * static_cast<int>(outer) + static_cast<int>(inner)) + (inner_first ? 1 : 0);
-  return std::pair(select_pair<float>(pair, AllPairs()), select_pair<double>(pair, AllPairs()));
+int select_vector_bytes() {
+  return HWY_ARCH_X86_64 && HWY_TARGET <= HWY_AVX2 ? hn::MaxLanes(Tag<float>()) * sizeof(float) : 0;
 }
 
 auto select_extent() {
@@ -148,7 +127,7 @@ HWY_AFTER_NAMESPACE();
 namespace equipde::cpu {
 
 HWY_EXPORT(select_pointwise);
-HWY_EXPORT(select_pairs);
+HWY_EXPORT(select_vector_bytes);
 HWY_EXPORT(select_extent);
 
 template <class T>
@@ -156,10 +135,7 @@ PointwiseKernel<T> pointwise_kernel(Op op) {
   return std::get<PointwiseKernel<T>>(HWY_DYNAMIC_DISPATCH(select_pointwise)(op));
 }
 
-template <class T>
-PairKernel<T> pair_kernel(Op outer, Op inner, bool inner_first) {
-  return std::get<PairKernel<T>>(HWY_DYNAMIC_DISPATCH(select_pairs)(outer, inner, inner_first));
-}
+int assembled_vector_bytes() { return HWY_DYNAMIC_DISPATCH(select_vector_bytes)(); }
 
 template <class T>
 ExtentKernel<T> extent_kernel() {
@@ -168,8 +144,6 @@ ExtentKernel<T> extent_kernel() {
 
 template PointwiseKernel<float> pointwise_kernel<float>(Op);
 template PointwiseKernel<double> pointwise_kernel<double>(Op);
-template PairKernel<float> pair_kernel<float>(Op, Op, bool);
-template PairKernel<double> pair_kernel<double>(Op, Op, bool);
 template ExtentKernel<float> extent_kernel<float>();
 template ExtentKernel<double> extent_kernel<double>();
 

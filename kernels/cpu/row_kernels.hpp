@@ -79,9 +79,6 @@ using CombineKernel = void (*)(const CombineRows<T>&);
 template <class T>
 using PointwiseKernel = void (*)(const T* a, const T* b, T* out, int begin, int end);
 
-template <class T>
-using PairKernel = void (*)(const T* a, const T* b, const T* c, T* out, int begin, int end);
-
 /// Reads exactly the columns from 0 to `end`.
 template <class T>
 using ExtentKernel = Extent (*)(Rows<T> rows, int count, int end);
@@ -99,12 +96,8 @@ template <class T>
 template <class T>
 [[nodiscard]] PointwiseKernel<T> pointwise_kernel(Op op);
 
-/// Sums, differences and products cost less than a pass over their rows, so two of them may share one.
-constexpr bool can_pair(Op op) { return op <= Op::multiply; }
-
-/// outer(inner(a, b), c), or outer(c, inner(a, b)), with the same roundings as one after the other.
-template <class T>
-[[nodiscard]] PairKernel<T> pair_kernel(Op outer, Op inner, bool inner_first);
+/// The size of the kernels' vectors if `assemble` can write code for them, and otherwise 0.
+[[nodiscard]] int assembled_vector_bytes();
 
 template <class T>
 [[nodiscard]] ExtentKernel<T> extent_kernel();

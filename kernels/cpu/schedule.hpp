@@ -1,70 +1,17 @@
 // Several time levels unrolled into one pipeline of row operations.
 #pragma once
 
-#include <array>
-#include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
-#include "kernels/cpu/row_kernels.hpp"
-#include "kernels/program.hpp"
+#include "kernels/cpu/level_plan.hpp"
 
 namespace equipde::cpu {
 
-/// An index into `Schedule::stages`, standing also for the rows that the stage produces.
-using StageId = int;
-inline constexpr StageId no_stage = -1;
-
-/// One operation of the pipeline. With a tile's wavefront at row f, a stage has produced the rows below f +
-/// margin.
-template <class T>
-struct Stage {
-  /// The walls with which the next level extends these rows.
-  struct Extension {
-    int level;
-    int unknown;
-    int width;
-  };
-
-  /// An `Input` here is a plane in memory, and other instructions refer to stages.
-  Instruction instruction;
-  std::vector<Operand> reads;
-  int level = 0;
-  int margin = -1;   ///< Cells needed around a tile; -1 if the stage is not needed.
-  int overhang = 0;  ///< Cells computed past a wall.
-  std::optional<Extension> extension;
-
-  std::vector<int> stored_to;  ///< Slots of the result that take these rows.
-  std::vector<int> watched_as;
-  int kept_from = 0;  ///< Once its last reader has run, rows below f + kept_from are dead.
-  std::vector<StageId> last_reader_of;
-
-  PointwiseKernel<T> pointwise = nullptr;
-  PairKernel<T> pair = nullptr;  ///< In place of `pointwise`, on the three `reads`.
-  CombineKernel<T> combine = nullptr;
-  std::optional<StencilWeights<T>> weights;
-  int radius = 0;
-  bool carries = false;  ///< Whether its stencil needs `CombineRows::carry`.
-
-  [[nodiscard]] bool is_input() const { return std::holds_alternative<Input>(instruction); }
-  [[nodiscard]] bool is_plane() const { return is_input() || std::holds_alternative<Given>(instruction); }
-  /// Whether it writes straight into the result, with no rows of its own.
-  [[nodiscard]] bool writes_through() const { return margin == 0 && !stored_to.empty() && !is_plane(); }
-  /// Whether all its rows are alike, and one buffer serves for them.
-  [[nodiscard]] bool repeats_one_row() const {
-    const auto* coordinate = std::get_if<Coordinate>(&instruction);
-    return (std::holds_alternative<Uniform>(instruction) ||
-            (coordinate != nullptr && coordinate->axis == Axis::x)) &&
-           !extension && !writes_through();
-  }
-  [[nodiscard]] bool has_own_rows() const { return !is_plane() && !writes_through() && !repeats_one_row(); }
-};
-
 template <class T>
 struct Schedule {
-  /// `factor_stencils` splits Laplacians that have a `Prefilter` into their two cheaper stages.
-  Schedule(std::span<const Program* const> programs, bool factor_stencils);
+  /// The plans outlive it.
+  explicit Schedule(std::span<const LevelPlan<T>* const> levels);
 
   std::vector<Stage<T>> stages;
   std::vector<StageId> outputs;  ///< Per slot of the result.

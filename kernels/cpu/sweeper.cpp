@@ -15,7 +15,7 @@ namespace equipde::cpu {
 namespace {
 
 /// Longer pipelines than this no longer fit in cache, and gain nothing from more levels.
-constexpr std::size_t most_instructions_per_sweep = 256;
+constexpr std::size_t most_stages_per_sweep = 256;
 /// A prefilter is computed a cell past the walls, which costs two more vectors on every row.
 constexpr int narrowest_factored_grid = 48;
 constexpr std::size_t most_cached_schedules = 256;
@@ -60,7 +60,8 @@ class CpuSweeper final : public Sweeper {
       given_origins_.push_back(mirrored(origin(given()[given_origins_.size()])));
     std::vector<Extent> extents;
     while (!levels.empty()) {
-      const std::size_t by_length = most_instructions_per_sweep / levels.front().program->code.size();
+      const std::size_t by_length =
+          most_stages_per_sweep / plan_for(*levels.front().program).running_stages();
       const std::size_t deepest = std::clamp<std::size_t>(by_length, 1, tiling_.depth);
       const std::size_t depth = divide_up(levels.size(), divide_up(levels.size(), deepest));
       sweep(slots, levels.first(depth), extents);
@@ -85,12 +86,15 @@ class CpuSweeper final : public Sweeper {
                  : nullptr;
   }
 
+  const LevelPlan<T>& plan_for(const Program& program) {
+    return plans_.try_emplace(&program, program, grid_.x.cells >= narrowest_factored_grid).first->second;
+  }
+
   const Schedule<T>& schedule_for(std::span<const Level> levels) {
-    programs_.clear();
-    for (const Level& level : levels) programs_.push_back(level.program);
+    sequence_.clear();
+    for (const Level& level : levels) sequence_.push_back(&plan_for(*level.program));
     if (schedules_.size() > most_cached_schedules) schedules_.clear();
-    return schedules_.try_emplace(programs_, programs_, grid_.x.cells >= narrowest_factored_grid)
-        .first->second;
+    return schedules_.try_emplace(sequence_, sequence_).first->second;
   }
 
   /// Fills the halo from the other end of each periodic axis.
@@ -198,8 +202,9 @@ class CpuSweeper final : public Sweeper {
   std::ptrdiff_t pitch_;
   PlanePool planes_;
   std::vector<TileRunner<T>> runners_;
-  std::map<std::vector<const Program*>, Schedule<T>> schedules_;
-  std::vector<const Program*> programs_;
+  std::map<const Program*, LevelPlan<T>> plans_;
+  std::map<std::vector<const LevelPlan<T>*>, Schedule<T>> schedules_;
+  std::vector<const LevelPlan<T>*> sequence_;
   std::vector<T*> inputs_;
   std::vector<T*> outputs_;
   std::vector<T*> given_origins_;

@@ -106,6 +106,7 @@ T* TileRunner<T>::plane_of(const Stage<T>& stage) const {
 template <class T>
 void TileRunner<T>::produce(StageId id, Range fresh) {
   const Stage<T>& stage = sweep_->schedule->stages[id];
+  if (stage.fused != nullptr) return run_fused(id, fresh);
   if (const auto* instruction = std::get_if<Combine>(&stage.instruction))
     return combine(id, *instruction, fresh);
 
@@ -121,11 +122,7 @@ void TileRunner<T>::produce(StageId id, Range fresh) {
   if (std::holds_alternative<Pointwise>(stage.instruction)) {
     const Rows<T> a = streams_[stage.reads[0].value].rows;
     const Rows<T> b = streams_[stage.reads[1].value].rows;
-    const Rows<T> c = streams_[stage.reads.back().value].rows;
-    for (int y = fresh.begin; y < fresh.end; ++y) {
-      stage.pair ? stage.pair(a[y], b[y], c[y], out[y], begin, end)
-                 : stage.pointwise(a[y], b[y], out[y], begin, end);
-    }
+    for (int y = fresh.begin; y < fresh.end; ++y) stage.pointwise(a[y], b[y], out[y], begin, end);
   } else if (const auto* shift = std::get_if<Shift>(&stage.instruction)) {
     const Rows<T> source = streams_[shift->source].rows + shift->dy;
     for (int y = fresh.begin; y < fresh.end; ++y)
@@ -144,6 +141,16 @@ void TileRunner<T>::produce(StageId id, Range fresh) {
     for (int y = fresh.begin; y < fresh.end; ++y)
       std::fill(out[y] + begin, out[y] + end, static_cast<T>(grid_.centre(Axis::y, y)));
   }
+}
+
+template <class T>
+void TileRunner<T>::run_fused(StageId id, Range fresh) {
+  const Stage<T>& stage = sweep_->schedule->stages[id];
+  fused_tables_.clear();
+  for (const Operand& read : stage.reads) fused_tables_.push_back(streams_[read.value].rows + fresh.begin);
+  fused_tables_.push_back(streams_[id].rows + fresh.begin);
+  stage.fused->run(fused_tables_, fresh.size(), streams_[id].columns.begin, streams_[id].columns.end,
+                   sweep_->levels[stage.level].scalars, fused_scratch_);
 }
 
 template <class T>

@@ -33,7 +33,7 @@ struct Tile {
 
 /// One thread's working memory.
 template <class T>
-class TileRunner {
+class alignas(line_bytes) TileRunner {
  public:
   /// `chunk` is the number of rows by which the wavefront moves.
   TileRunner(const Grid& grid, int max_columns, int max_margin, int chunk);
@@ -54,6 +54,7 @@ class TileRunner {
 
   void open_streams();
   void produce(StageId id, Range fresh);
+  void run_fused(StageId id, Range fresh);
   void combine(StageId id, const Combine& instruction, Range fresh);
   void extend(StageId id, Range fresh);
   void deliver(StageId id, Range fresh, std::span<Extent> extents);
@@ -82,6 +83,8 @@ class TileRunner {
   Tile tile_;
   std::vector<T*> tables_;
   std::vector<Stream> streams_;
+  std::vector<Rows<T>> fused_tables_;
+  FusedKernel<T>::Scratch fused_scratch_;
 };
 
 }  // namespace equipde::cpu
