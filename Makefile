@@ -4,6 +4,7 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 CMAKE_ARGS ?=
+BENCH_ARGS ?=
 PREFIX ?= /usr/local
 
 EQUIPDE := $(abspath $(BUILD))/bin/equipde
@@ -17,7 +18,7 @@ PLATE_OPERATORS := $(DEMO_OPERATORS),se2-cnn
 demo_comparison = @printf '\n== examples/$1.toml ==\n' && cd $(BUILD)/demo && \
   "$(EQUIPDE)" compare "$(CURDIR)/examples/$1.toml" --operators $2 -o $1 --overwrite
 
-.PHONY: program packages python-packages configure install demo test test-full lint roundness bench bench-python gpu-bundle clean
+.PHONY: program packages python-packages configure install demo test test-full lint roundness bench gpu-bundle clean
 .NOTPARALLEL:
 
 program: configure
@@ -57,14 +58,11 @@ lint: python-packages configure
 	@bash scripts/install.sh lint
 	bash scripts/lint.sh $(BUILD) $(JOBS)
 
-bench: program
+bench: python-packages configure
 	@bash scripts/install.sh bench
-	@bash scripts/install.sh peers bench bench/requirements.txt
-	.deps/bench/bin/python bench/stepping_rates.py --program "$(EQUIPDE)"
-
-bench-python: python-packages configure
-	$(COMPILE) --target equipde equipde_python
-	PYTHONPATH=$(BUILD)/python .deps/python/bin/python bench/python_cost.py --program "$(EQUIPDE)"
+	$(COMPILE) --target equipde equipde_python library_call
+	PYTHONPATH=$(BUILD)/python .deps/bench/bin/python bench/speed/run.py --build $(BUILD) $(BENCH_ARGS)
+	$(if $(BENCH_ARGS),,BUILD=$(BUILD) bash bench/layers/run.sh)
 
 gpu-bundle: configure
 	$(COMPILE) --target gpu-bundle

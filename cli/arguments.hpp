@@ -11,6 +11,7 @@
 
 #include "data/run_plot.hpp"
 #include "solver/device.hpp"
+#include "solver/team.hpp"
 
 namespace equipde::cli {
 
@@ -48,6 +49,7 @@ struct SolveArguments : SharedArguments {
   std::vector<std::string> overrides;
   bool resume = false;
   std::optional<double> checkpoint_seconds;
+  Team* team = &Team::alone();  ///< The processes that were started with this command.
 };
 
 struct CompareArguments : SharedArguments {

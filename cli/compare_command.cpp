@@ -96,8 +96,8 @@ void print_table(const Comparison& comparison, std::size_t unknown) {
     const FieldScore& field = score.fields[unknown];
     fmt::print(row, score.name, width, figure(field.error.max), figure(field.error.rms),
                figure(field.space_error.rms), figure(field.time_error.rms),
-               figure(field.direction_dependence), score.statistics.steps,
-               score.statistics.operator_applications,
+               std::isnan(field.direction_dependence) ? "-" : figure(field.direction_dependence),
+               score.statistics.steps, score.statistics.operator_applications,
                fmt::format("{:.4f}", score.statistics.stepping_seconds));
   }
 }

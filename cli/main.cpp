@@ -3,39 +3,67 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
 #include <new>
 #include <string>
+#include <thread>
 
 #include "cli/commands.hpp"
 #include "cli/signals.hpp"
 #include "data/error.hpp"
+#include "solver/mpi_link.hpp"
 #include "solver/simulation.hpp"
 
 namespace {
 
+using namespace equipde;
+
 enum ExitStatus : std::uint8_t { done = 0, failed = 1, bad_input = 2, diverged = 3 };
 
 /// Messages quote the user's text, which may span lines.
-ExitStatus report(ExitStatus status, std::string message) {
+void print_error(std::string message) {
   std::ranges::replace_if(message, [](unsigned char c) { return c < ' '; }, ' ');
   std::fprintf(stderr, "equipde: %s\n", message.c_str());
-  return status;
+}
+
+/// Processes on one machine share its cores evenly, within those that the launcher has bound them to.
+void share_cores(const Team& team) {
+  const int share = static_cast<int>(std::thread::hardware_concurrency()) / team.size_on_machine();
+  if (std::getenv("OMP_NUM_THREADS") == nullptr)
+    omp_set_num_threads(std::clamp(share, 1, omp_get_num_procs()));
+}
+
+void run_command(std::span<const char* const> words, Team& team) {
+  std::optional<cli::Arguments> chosen = cli::parse_arguments(words);
+  if (!chosen) return;
+  if (team.size() > 1) {
+    auto* solve = std::get_if<cli::SolveArguments>(&*chosen);
+    if (solve == nullptr)
+      throw InputError("only `equipde solve` runs on several processes; leave out mpirun");
+    solve->team = &team;
+    share_cores(team);
+  }
+  std::visit(
+      [](const auto& arguments) {
+        if (arguments.threads > 0) omp_set_num_threads(arguments.threads);
+        cli::run(arguments);
+      },
+      *chosen);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
-  using namespace equipde;
-  cli::handle_signals();
+  std::unique_ptr<Team::Link> link;
+  const auto report = [&](ExitStatus status, std::string message) {
+    if (!link || link->rank == 0) print_error(std::move(message));
+    return status;
+  };
   try {
-    if (const auto chosen = cli::parse_arguments({argv, argv + argc})) {
-      std::visit(
-          [](const auto& arguments) {
-            if (arguments.threads > 0) omp_set_num_threads(arguments.threads);
-            cli::run(arguments);
-          },
-          *chosen);
-    }
+    if (is_one_of_several()) link = open_mpi_link();
+    cli::handle_signals();
+    Team team = link ? Team(*link) : Team::alone();
+    team.together([&] { run_command({argv, argv + argc}, team); });
     return std::fflush(stdout) == 0 ? done : report(failed, "cannot write to standard output");
   } catch (const InputError& error) {
     return report(bad_input, error.what());

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <optional>
 
 #include "data/error.hpp"
@@ -48,7 +49,7 @@ void unpack(const hdf5::Dataset& dataset, std::vector<double>& values) {
   for (double& value : values) value = value * scale + offset;
 }
 
-Field read_hdf5(const FieldSource& source, const std::string& where) try {
+void read_hdf5(const FieldSource& source, const std::string& where, FieldRows& rows) try {
   const hdf5::File file = hdf5::File::open(source.file);
   if (source.dataset.empty()) {
     throw InputError(where, fmt::format("name a dataset, as in {}:/u; {}", where, list_datasets(file)));
@@ -78,10 +79,11 @@ Field read_hdf5(const FieldSource& source, const std::string& where) try {
   }
   const auto shape = std::span(extent).subspan(is_stack ? 1 : 0);
   require_field_shape(shape, where);
-  Field field(static_cast<int>(shape[1]), static_cast<int>(shape[0]));
-  dataset.read(offset, extent, field.values);
-  unpack(dataset, field.values);
-  return field;
+  rows.prepare(shape[1], shape[0]);
+  offset[is_stack ? 1 : 0] = rows.begin;
+  shape[0] = rows.cells.ny;
+  if (rows.cells.ny > 0) dataset.read(offset, extent, rows.cells.values);
+  unpack(dataset, rows.cells.values);
 } catch (const hdf5::Error& error) {
   const bool is_newer = std::string_view(error.what()).find("bad version number") != std::string_view::npos;
   throw InputError(
@@ -89,15 +91,25 @@ Field read_hdf5(const FieldSource& source, const std::string& where) try {
                          is_newer ? R"(; if a newer HDF5 wrote it, save it without libver="latest")" : ""));
 }
 
-Field read_by_extension(const FieldSource& source, const std::string& where) {
+void crop(Field whole, FieldRows& rows) {
+  if (rows.begin == 0 && rows.end >= whole.ny) {
+    rows = {0, whole.ny, whole.ny, std::move(whole)};
+    return;
+  }
+  rows.prepare(whole.nx, whole.ny);
+  std::copy_n(whole.values.begin() + std::ptrdiff_t{rows.begin} * whole.nx, rows.cells.values.size(),
+              rows.cells.values.begin());
+}
+
+void read_by_extension(const FieldSource& source, const std::string& where, FieldRows& rows) {
   std::string extension = source.file.extension();
   std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
   if (!source.dataset.empty() || extension == ".h5" || extension == ".hdf5" || extension == ".nc")
-    return read_hdf5(source, where);
-  if (extension == ".npy") return read_npy(source.file);
-  if (extension == ".png") return read_png(source.file);
+    return read_hdf5(source, where, rows);
+  if (extension == ".npy") return read_npy(source.file, rows);
+  if (extension == ".png") return crop(read_png(source.file), rows);
   if (extension == ".csv" || extension == ".tsv" || extension == ".txt" || extension == ".dat")
-    return read_csv(source.file);
+    return crop(read_csv(source.file), rows);
   throw InputError(where, "unknown kind of file; give a .npy, .csv or .png file, or FILE.h5:/dataset");
 }
 
@@ -124,18 +136,32 @@ void require_field_shape(std::span<const std::size_t> shape, const std::string& 
   }
 }
 
+void FieldRows::prepare(std::size_t nx, std::size_t ny) {
+  height = static_cast<int>(ny);
+  end = std::min(end, height);
+  begin = std::min(begin, end);
+  cells = Field(static_cast<int>(nx), end - begin);
+}
+
 Field read_field(const FieldSource& source) {
+  return read_field_rows(source, 0, std::numeric_limits<int>::max()).cells;
+}
+
+FieldRows read_field_rows(const FieldSource& source, int begin, int end) {
   require_readable(source.file);
   const std::string where = source.file.string() + (source.dataset.empty() ? "" : ":" + source.dataset);
-  Field field = read_by_extension(source, where);
+  FieldRows rows{begin, end};
+  read_by_extension(source, where, rows);
+  const Field& field = rows.cells;
   const auto bad = std::ranges::find_if_not(field.values, [](double value) { return std::isfinite(value); });
   if (bad != field.values.end()) {
     const auto index = bad - field.values.begin();
-    throw InputError(where,
-                     fmt::format("the value at [y, x] = [{}, {}] is {}; every cell needs a finite number",
-                                 index / field.nx, index % field.nx, std::isnan(*bad) ? "NaN" : "infinite"));
+    throw InputError(
+        where,
+        fmt::format("the value at [y, x] = [{}, {}] is {}; every cell needs a finite number",
+                    rows.begin + index / field.nx, index % field.nx, std::isnan(*bad) ? "NaN" : "infinite"));
   }
-  return field;
+  return rows;
 }
 
 }  // namespace equipde

@@ -17,6 +17,20 @@ struct FieldSource {
   std::string dataset;  ///< Empty unless one was named.
 };
 
+/// The rows of a field from `begin` up to `end`, as far as it has them.
+struct FieldRows {
+  int begin = 0;
+  int end = 0;
+  int height = 0;  ///< Of the whole field.
+  Field cells;
+
+  /// For a reader that has learnt the field's shape: makes room for the rows.
+  void prepare(std::size_t nx, std::size_t ny);
+};
+
+/// Of a `.npy` or HDF5 file only these rows are read. Throws as `read_field` does.
+[[nodiscard]] FieldRows read_field_rows(const FieldSource& source, int begin, int end);
+
 /// At least one cell, all finite. Throws InputError, with the position of the fault where it has one.
 [[nodiscard]] Field read_field(const FieldSource& source);
 

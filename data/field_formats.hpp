@@ -6,7 +6,7 @@
 #include <span>
 #include <string>
 
-#include "data/field.hpp"
+#include "data/field_file.hpp"
 
 namespace equipde {
 
@@ -17,7 +17,7 @@ inline constexpr std::size_t max_csv_bytes = std::size_t{1} << 30;
 /// Refuses a shape that is not (ny, nx), is empty, or is past the limit.
 void require_field_shape(std::span<const std::size_t> shape, const std::string& where);
 
-[[nodiscard]] Field read_npy(const std::filesystem::path& path);
+void read_npy(const std::filesystem::path& path, FieldRows& rows);
 
 /// The first row of numbers is the lowest y.
 [[nodiscard]] Field read_csv(const std::filesystem::path& path);

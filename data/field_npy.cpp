@@ -125,7 +125,7 @@ Header read_header(std::istream& file, const std::string& where) {
 
 }  // namespace
 
-Field read_npy(const std::filesystem::path& path) {
+void read_npy(const std::filesystem::path& path, FieldRows& rows) {
   const std::string where = path.string();
   std::ifstream file(path, std::ios::binary);
   const Header header = read_header(file, where);
@@ -139,19 +139,22 @@ Field read_npy(const std::filesystem::path& path) {
                                  fmt::join(header.shape, ", "), needed, present));
   }
 
-  Field field(static_cast<int>(header.shape[1]), static_cast<int>(header.shape[0]));
+  rows.prepare(header.shape[1], header.shape[0]);
+  Field& field = rows.cells;
+  file.seekg(rows.begin * size * (header.fortran_order ? 1 : field.nx), std::ios::cur);
+  const std::size_t gap = header.fortran_order ? (rows.height - field.ny) * size : 0;
   const int line_count = header.fortran_order ? field.nx : field.ny;
   const int line_length = header.fortran_order ? field.ny : field.nx;
   std::vector<char> bytes(line_length * size);
   for (int line = 0; line < line_count; ++line) {
     if (!file.read(bytes.data(), std::ssize(bytes))) throw InputError(where, "cannot read the file");
+    if (gap > 0) file.seekg(gap, std::ios::cur);
     for (int i = 0; i < line_length; ++i) {
       char* element = &bytes[i * size];
       if (header.big_endian) std::reverse(element, element + size);
       (header.fortran_order ? field.at(line, i) : field.at(i, line)) = header.type.decode(element);
     }
   }
-  return field;
 }
 
 }  // namespace equipde

@@ -15,8 +15,7 @@ add_library(equipde_kernels STATIC
 )
 target_link_libraries(equipde_kernels PRIVATE hwy::hwy OpenMP::OpenMP_CXX fmt::fmt Eigen3::Eigen)
 
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  find_path(XBYAK_INCLUDE_DIR xbyak/xbyak.h REQUIRED)
+if(XBYAK_INCLUDE_DIR)
   target_include_directories(equipde_kernels SYSTEM PRIVATE ${XBYAK_INCLUDE_DIR})
   target_sources(equipde_kernels PRIVATE cpu/assembler.cpp)
 else()

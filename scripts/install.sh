@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 build_packages=(
   g++ cmake ninja-build python3 python3-venv gnuplot-nox fonts-dejavu-core
-  libcli11-dev libcsv-dev libeigen3-dev libfmt-dev libgif-dev libhdf5-dev libhwy-dev libpng-dev
+  libcli11-dev libcsv-dev libeigen3-dev libfmt-dev libgif-dev libhdf5-dev libhwy-dev libpng-dev libxbyak-dev
   libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev libopenmpi-dev openmpi-bin libgmock-dev libgtest-dev
 )
 lint_packages=(git clang-format-22 clang-tidy-22 libomp-22-dev)
@@ -84,7 +84,9 @@ case ${1:-} in
     pip_install lint --quiet -r scripts/lint-requirements.txt
     ;;
   bench)
-    install_packages libfftw3-dev
+    install_packages time
+    pip_install bench --quiet -r bench/speed/requirements.txt
+    share_torch bench
     ;;
   peers)
     pip_install "$2" --quiet -r "$3"

@@ -69,6 +69,25 @@ std::string square_suggestion(const Span& x, const Span& y) {
   return fmt::format("cells = [{}, {}] with y = [{}, {}]", x.cells, rows, y.low, y.low + rows * x.spacing());
 }
 
+Field read_rows(const FormulaOrFile& data, const Grid& whole, int begin, int end) {
+  const FieldSource& source = data.file.value();
+  FieldRows rows{begin, end};
+  if (data.array) {
+    data.array->require_finite(source.file);
+    rows.prepare(data.array->nx, data.array->ny);
+    if (rows.cells.ny > 0)
+      std::copy_n(data.array->row(rows.begin), rows.cells.values.size(), rows.cells.values.begin());
+  } else {
+    rows = read_field_rows(source, begin, end);
+  }
+  if (rows.cells.nx != whole.x.cells || rows.height != whole.y.cells) {
+    throw InputError(
+        fmt::format("{} has {} columns and {} rows, but cells = [{}, {}]; arrays are indexed [y, x]",
+                    source.file.string(), rows.cells.nx, rows.height, whole.x.cells, whole.y.cells));
+  }
+  return std::move(rows.cells);
+}
+
 }  // namespace
 
 Grid read_grid(const Setting& section) {
@@ -111,36 +130,20 @@ void bind_arrays(Case& problem, const std::map<std::string, FieldView>& arrays) 
   }
 }
 
-Field read_cells(const FormulaOrFile& data, const Grid& grid) {
-  const FieldSource& source = data.file.value();  // NOLINT(bugprone-unchecked-optional-access)
-  Field field;
-  try {
-    if (data.array) {
-      data.array->require_finite(source.file);
-      field = Field(data.array->nx, data.array->ny);
-      std::ranges::copy(data.array->values, field.values.begin());
-    } else {
-      field = read_field(source);
-    }
-  } catch (const InputError& error) {
-    throw InputError(data.where, error.what());
+Field read_cells(const FormulaOrFile& data, const Block& block) try {
+  const Grid& grid = block.grid;
+  Field cells(grid.x.cells, 0);
+  while (cells.ny < grid.y.cells) {  // On a periodic axis, a block may wrap around.
+    const int first = grid.whole_row(cells.ny);
+    Field part =
+        read_rows(data, block.whole, first, std::min(first + grid.y.cells - cells.ny, block.whole.y.cells));
+    if (part.ny == grid.y.cells) return part;
+    cells.values.insert(cells.values.end(), part.values.begin(), part.values.end());
+    cells.ny += part.ny;
   }
-  if (field.nx != grid.x.cells || field.ny != grid.y.cells) {
-    throw InputError(
-        data.where,
-        fmt::format("{} has {} columns and {} rows, but cells = [{}, {}]; arrays are indexed [y, x]",
-                    source.file.string(), field.nx, field.ny, grid.x.cells, grid.y.cells));
-  }
-  return field;
-}
-
-Field read_cells(const FormulaOrFile& data, const Block& block) {
-  Field whole = read_cells(data, block.whole);
-  if (block.team.size() == 1) return whole;
-  Field cells(block.grid.x.cells, block.grid.y.cells);
-  for (int y = 0; y < cells.ny; ++y)
-    std::copy_n(&whole.at(0, block.grid.whole_row(y)), cells.nx, &cells.at(0, y));
   return cells;
+} catch (const InputError& error) {
+  throw InputError(data.where, error.what());
 }
 
 }  // namespace equipde

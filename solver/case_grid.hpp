@@ -20,10 +20,7 @@ inline constexpr std::size_t max_cells =
 /// outlive the case.
 void bind_arrays(Case& problem, const std::map<std::string, FieldView>& arrays);
 
-/// The values in `data.file`. Throws InputError unless there is one for each cell of `grid`.
-[[nodiscard]] Field read_cells(const FormulaOrFile& data, const Grid& grid);
-
-/// The same for the rows of a block.
+/// The block's values in `data.file`. Throws InputError unless that has one for each cell of the whole grid.
 [[nodiscard]] Field read_cells(const FormulaOrFile& data, const Block& block);
 
 }  // namespace equipde

@@ -1,6 +1,7 @@
 #include "solver/recorder.hpp"
 
 #include <algorithm>
+#include <array>
 
 namespace equipde {
 namespace {
@@ -75,7 +76,8 @@ void Recorder::after_step(double target, const Progress& progress) {
   if (has_ended()) return;
 
   progress.report(time / problem_.time.frames.back(), "");
-  const Decision decision = decide(progress);
+  const std::array own{decide(progress)};
+  const Decision decision = std::ranges::max(simulation_.team().joined<Decision>(own));
   if (decision == Decision::stop) throw Stop{};
   if (decision == Decision::checkpoint) save_checkpoint();
 }

@@ -35,16 +35,21 @@ void add_values(const Setting& setting, NamedLines& lines) {
   }
 }
 
-void add_data(const std::string& key, const FormulaOrFile& data, const Grid& grid, NamedLines& lines) {
+/// Row by row, so that the sum does not depend on how the rows are shared out.
+void add_data(const std::string& key, const FormulaOrFile& data, const Block& block, NamedLines& lines) {
   if (!data.file) return;
-  const Field cells = read_cells(data, grid);
-  lines[key + ".file"] =
-      fmt::format("data with crc32 {:08x}", checksum(std::as_bytes(std::span(cells.values))));
+  const Field cells = read_cells(data, block);
+  std::vector<std::uint32_t> sums;
+  for (int y = block.own.begin; y < block.own.end; ++y)
+    sums.push_back(checksum(std::as_bytes(std::span(FieldView(cells).row(y), cells.nx))));
+  sums = block.team.joined<std::uint32_t>(sums);
+  lines[key + ".file"] = fmt::format("data with crc32 {:08x}", checksum(std::as_bytes(std::span(sums))));
 }
 
 }  // namespace
 
-NamedLines settings_of(const Case& problem, const std::string& operator_identity) {
+NamedLines settings_of(const Case& problem, const std::string& operator_identity, Team& team) {
+  const Block block(problem.grid, team);
   Setting root = parse_settings(problem.text, "case");
   use_floats(root);
   NamedLines lines;
@@ -62,14 +67,14 @@ NamedLines settings_of(const Case& problem, const std::string& operator_identity
   lines["solver.operator"] = "weights " + operator_identity.substr(operator_identity.rfind(" (") + 1);
 
   for (const Parameter& parameter : problem.parameters)
-    add_data("parameters." + parameter.name, parameter.formula, problem.grid, lines);
+    add_data("parameters." + parameter.name, parameter.formula, block, lines);
   for (const Unknown& unknown : problem.unknowns) {
     lines["the order of fields"] += unknown.name + " ";
     std::string key = "fields." + unknown.name + ".initial";
-    add_data(key, unknown.initial, problem.grid, lines);
+    add_data(key, unknown.initial, block, lines);
     key += '_';
     for (const FormulaOrFile& derivative : unknown.initial_derivatives)
-      add_data(key += 't', derivative, problem.grid, lines);
+      add_data(key += 't', derivative, block, lines);
   }
   for (const auto& name : series_names(problem)) lines["the order of series"] += name.value + " ";
   return lines;

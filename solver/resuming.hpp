@@ -6,12 +6,13 @@
 
 #include "data/checked_text.hpp"
 #include "solver/case.hpp"
+#include "solver/team.hpp"
 
 namespace equipde {
 
 /// All that a run's results depend on but its frames, by the case file's keys. Data files and the operator
 /// count by their contents, so they may be moved.
-[[nodiscard]] NamedLines settings_of(const Case& problem, const std::string& operator_identity);
+[[nodiscard]] NamedLines settings_of(const Case& problem, const std::string& operator_identity, Team& team);
 
 /// Throws InputError, which names the first difference.
 void require_same_settings(const NamedLines& saved, const NamedLines& given, const std::string& run);

@@ -2,13 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "data/checksum.hpp"
 #include "data/error.hpp"
-#include "data/run_file.hpp"
 #include "data/run_reader.hpp"
 #include "solver/case_file.hpp"
 #include "solver/recorder.hpp"
 #include "solver/resuming.hpp"
 #include "solver/run_json.hpp"
+#include "solver/team_run_file.hpp"
 
 namespace equipde {
 namespace {
@@ -30,6 +31,7 @@ RunHeader header_of(const Case& problem, const Operator& used) {
 Json summary_of(const Case& problem, const Simulation& simulation, const Recorder& recorder) {
   Json json{{"operator", simulation.used_operator().identity},
             {"device", name_of(simulation.device())},
+            {"processes", simulation.team().size()},
             {"precision", problem.precision == Precision::f32 ? "f32" : "f64"},
             {"cells", {problem.grid.x.cells, problem.grid.y.cells}},
             {"end", simulation.time()},
@@ -47,6 +49,12 @@ Json summary_of(const Case& problem, const Simulation& simulation, const Recorde
   return json;
 }
 
+void require_same_job(Team& team, std::string_view job) {
+  const double own = checksum(std::as_bytes(std::span(job)));
+  if (team.first(own) != own)
+    throw InputError("the processes of one mpirun share one run, but were given different cases or outputs");
+}
+
 }  // namespace
 
 Solution solve(const Case& problem, const SolveOptions& options) {
@@ -61,24 +69,27 @@ Solution solve(const Case& problem, const SolveOptions& options) {
   return solution;
 }
 
-Json solve_to_file(const Case& given, const RunOutput& output, const SolveOptions& options) {
+Json solve_to_file(const Case& given, const RunOutput& output, const SolveOptions& options, Team& team) {
   const std::string path = output.path;
-  RunFile store(path, output.overwrite, output.resume, input_files(given, output.case_file));
+  require_same_job(team, given.text + path);
+  TeamRunFile store(team, path, output.overwrite, output.resume, input_files(given, output.case_file));
   const SavedRun saved = store.saved().value_or(SavedRun{});
   const Case problem = store.saved() ? continued(given, saved.schedule, path) : given;
   store.require_space(problem.time.frames.size() + 1 - saved.frame_count, bytes_per_frame(problem));
   if (store.saved())
     require_same_settings(
         saved.settings,
-        settings_of(problem, load_operator(problem.operator_name.value, problem.folder).identity), path);
+        settings_of(problem, load_operator(problem.operator_name.value, problem.folder).identity, team),
+        path);
 
   Simulation simulation =
-      saved.checkpoint ? Simulation(problem, {saved.checkpoint->numbers, saved.checkpoint->plane_count},
-                                    std::bind_front(&RunFile::read_checkpoint_rows, &store), options.device)
-                       : Simulation(problem, options.device);
+      saved.checkpoint
+          ? Simulation(problem, {saved.checkpoint->numbers, saved.checkpoint->plane_count},
+                       std::bind_front(&TeamRunFile::read_checkpoint_rows, &store), options.device, team)
+          : Simulation(problem, options.device, team);
   const double start = simulation.time();
   RunHeader header = header_of(problem, simulation.used_operator());
-  if (!store.saved()) header.settings = settings_of(problem, header.operator_identity);
+  if (!store.saved()) header.settings = settings_of(problem, header.operator_identity, team);
   Recorder recorder(problem, simulation, store, output.checkpoint_seconds);
   recorder.resume(saved.checkpoint, saved.frame_time, saved.sample_time);
   try {

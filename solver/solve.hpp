@@ -38,7 +38,8 @@ struct RunOutput {
 };
 
 /// Returns the summary. Throws InputError before anything is written; throws Diverged or Interrupted with the
-/// frames so far kept in the file.
-Json solve_to_file(const Case& problem, const RunOutput& output, const SolveOptions& options = {});
+/// frames so far kept in the file. A team calls it within `Team::together`.
+Json solve_to_file(const Case& problem, const RunOutput& output, const SolveOptions& options = {},
+                   Team& team = Team::alone());
 
 }  // namespace equipde

@@ -68,6 +68,48 @@ TEST(CpuSweeper, SpecializedLaplaciansMatchTheReference) {
   }
 }
 
+/// Arithmetic and shifts on a dozen slots. Operands come from anywhere before, so more values are alive at
+/// once than there are registers.
+Program tangled_formula(unsigned seed, int slots) {
+  constexpr std::array ops{Op::add,  Op::subtract,   Op::multiply, Op::divide, Op::min, Op::max,
+                           Op::less, Op::less_equal, Op::equal,    Op::negate, Op::abs, Op::sqrt};
+  std::mt19937 random(seed);
+  const auto below = [&](std::size_t count) { return static_cast<int>(random() % count); };
+  Program program;
+  for (int slot = 0; slot < slots; ++slot) samples::add(program, Input{slot});
+  samples::add(program, Uniform{0});
+  for (int k = 0; k < 9; ++k) samples::add(program, Shift{0, k % 3 - 1, k / 3 - 1});
+  const auto leaves = static_cast<ValueId>(program.code.size());
+  for (int k = 0; k < 60; ++k) {
+    const Op op = ops[below(ops.size())];
+    const ValueId a = below(program.code.size());
+    samples::add(program, Pointwise{op, a, is_unary(op) ? a : below(program.code.size())});
+  }
+  // Each is read on the way up and again on the way down, by comparisons, since one NaN would hide a sum.
+  const auto last = static_cast<ValueId>(program.code.size()) - 1;
+  ValueId count = 0;
+  for (int k = 0; k < 2 * (last - leaves); ++k) {
+    const ValueId term = k < last - leaves ? leaves + k : 2 * last - leaves - k;
+    const ValueId sign = samples::add(program, Pointwise{Op::less, term, below(leaves)});
+    count = samples::add(program, Pointwise{Op::add, count, sign});
+  }
+  program.outputs = {count, last};
+  return program;
+}
+
+TEST(CpuSweeper, AssembledFormulasHaveTheBitsOfInterpretedOnes) {
+  constexpr int slots = 12;
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    SCOPED_TRACE(seed);
+    const Program program = tangled_formula(seed, slots);
+    SweepTrial trial(trial_grid(37, 7), seed % 2 == 0 ? Precision::f32 : Precision::f64, 1, slots);
+    trial.add_levels(1, program, {0.3});
+    const Outcome interpreted = trial.run(cpu_sweeper(1, HWY_STATIC_TARGET));
+    expect_identical(trial.run(cpu_sweeper(1)), interpreted);
+    expect_identical(trial.run(cpu_sweeper(1, avx2_and_below)), interpreted);
+  }
+}
+
 TEST(CpuSweeper, BitsDependOnNeitherThreadsNorDepth) {
   const auto step = samples::chebyshev(samples::smoothing(4));
   const Program nested = samples::nested_pair();
