@@ -23,4 +23,8 @@ void bind_arrays(Case& problem, const std::map<std::string, FieldView>& arrays);
 /// The block's values in `data.file`. Throws InputError unless that has one for each cell of the whole grid.
 [[nodiscard]] Field read_cells(const FormulaOrFile& data, const Block& block);
 
+[[nodiscard]] inline Field read_cells(const FormulaOrFile& data, const Grid& whole) {
+  return read_cells(data, Block(whole, Team::alone()));
+}
+
 }  // namespace equipde

@@ -19,6 +19,9 @@ CombineKernel<T> select_outline(const Stencil& stencil) {
   if constexpr (Radius <= 4 && !(OddX && OddY)) {
     if (stencil.is_cross()) return combine_stencil<T, Shape{Radius, 1, OddX, OddY}>;
   }
+  if constexpr (Radius == 2 && !OddX && !OddY) {
+    if (stencil.weight(2, 2) == 0) return combine_stencil<T, Shape{2, 3, false, false}>;
+  }
   return combine_stencil<T, Shape{Radius, 2 * Radius, OddX, OddY}>;
 }
 

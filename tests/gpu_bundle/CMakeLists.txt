@@ -8,10 +8,10 @@ add_custom_target(gpu-bundle
     -D "SOURCE=${PROJECT_SOURCE_DIR}"
     -D "BUNDLE=${PROJECT_BINARY_DIR}/gpu-bundle"
     -D "STRIP=${CMAKE_STRIP}"
-    -D "PROGRAMS=$<TARGET_FILE:equipde>;$<TARGET_FILE:gpu_sweep>"
+    -D "PROGRAMS=$<TARGET_FILE:equipde>;$<TARGET_FILE:gpu_sweep>;$<TARGET_FILE:gpu_layers>"
     -D "TESTS=${test_files}"
     -D "MODELS=$<TARGET_FILE:equipde_models>"
     -P ${CMAKE_CURRENT_SOURCE_DIR}/pack.cmake
-  DEPENDS equipde equipde_models gpu_sweep ${tests}
+  DEPENDS equipde equipde_models gpu_layers gpu_sweep ${tests}
   VERBATIM
 )
