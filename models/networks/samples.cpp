@@ -51,6 +51,7 @@ WaveSamples SampleSource::waves(int count, Random& random) const {
   constexpr double smallest_wavenumber = 0.2;  // The polynomials cover longer waves.
   constexpr double five_point_radius = 8;
   std::vector<double> numbers;
+  std::vector<double> cells;
   for (int sample = 0; sample < count; ++sample) {
     const double share = std::pow(random.uniform(0, 1), 2);  // Long waves last longest, so they matter most.
     const double k = std::lerp(smallest_wavenumber, std::numbers::sqrt2 * pi, share);
@@ -59,6 +60,9 @@ WaveSamples SampleSource::waves(int count, Random& random) const {
     const double ky = std::clamp(k * std::sin(direction), -pi, pi);
     numbers.insert(numbers.end(), {kx, ky, random.uniform(0, 2 * pi), 4 - 2 * std::cos(kx) - 2 * std::cos(ky),
                                    std::min(kx * kx + ky * ky, five_point_radius)});
+    const double roughness = random.uniform(0, 0.3);
+    std::generate_n(std::back_inserter(cells), side_ * side_,
+                    [&] { return random.uniform(-roughness, roughness); });
   }
   const auto columns = at::tensor(numbers, points_.options()).view({count, -1, 1, 1}).unbind(1);
   const Tensor &kx = columns[0], &ky = columns[1], &phase = columns[2];
@@ -66,7 +70,9 @@ WaveSamples SampleSource::waves(int count, Random& random) const {
   const Tensor wave = (kx * points_ + ky * points_.unsqueeze(1) + phase).cos() / five_point;
   const Tensor slow = (-five_point * inner(wave)).to(at::kFloat),
                fast = (-exact * inner(wave)).to(at::kFloat);
-  return {wave.unsqueeze(1).to(at::kFloat), slow.minimum(fast), slow.maximum(fast)};
+  const Tensor noise = at::tensor(cells, points_.options()).view_as(wave);
+  return {at::cat({wave + noise, -noise}).unsqueeze(1).to(at::kFloat), slow.minimum(fast),
+          slow.maximum(fast)};
 }
 
 }  // namespace equipde

@@ -1,4 +1,4 @@
-// What the deep networks are trained on, for unit spacing. The host draws only coefficients and wavenumbers,
+// What the deep networks are trained on, for unit spacing. The host draws only the random numbers,
 // so a seed gives the same samples on every device; the fields are computed on the device.
 #pragma once
 
@@ -17,6 +17,8 @@ struct PolynomialSamples {
 /// Plane waves of every length that the grid holds, scaled so that their five-point Laplacian has
 /// amplitude 1.
 struct WaveSamples {
+  /// [2 · count, 1, side, side]: each wave plus white noise, and then minus that noise alone. The Laplacians
+  /// of the two halves add up to the waves' only if the network is linear on rough fields.
   at::Tensor fields;
   at::Tensor lowest;  ///< Bounds on a sound Laplacian: the five-point one, and the exact one up to 8/h².
   at::Tensor highest;

@@ -114,12 +114,12 @@ class Trainer {
 
  private:
   /// The polynomials are so smooth that they leave the response to short waves free, and a solver needs those
-  /// damped. So the Laplacian of plane waves is also held between two bounds.
+  /// damped. So the Laplacian of plane waves, on noise, is also held between two bounds.
   [[nodiscard]] Tensor batch_loss(Random& random) const {
     const PolynomialSamples polynomials = samples_.polynomials(preset_.batch, random);
     const WaveSamples waves = samples_.waves(preset_.batch / 2, random);
     const auto outputs = network_.forward(at::cat({polynomials.fields, waves.fields})).split(preset_.batch);
-    const Tensor laplacian = outputs[1].select(1, 1);
+    const Tensor laplacian = outputs[1].select(1, 1).unflatten(0, {2, -1}).sum(0);
     const Tensor excess = laplacian - laplacian.detach().clamp(waves.lowest, waves.highest);
     return relative_errors(outputs[0], polynomials.invariants).sum() +
            excess.norm() / std::sqrt(excess.numel());

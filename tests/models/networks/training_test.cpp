@@ -47,7 +47,7 @@ TEST(DeepTraining, RefusesToResumeAnotherTrainingOrADamagedOne) {
     ModelFile model = saved;
     change(training, model);
     write_model_file(first.output, model);
-    const std::string message = refusal_of([&] { train(training); });
+    std::string message = refusal_of([&] { train(training); });
     EXPECT_TRUE(read_model_file(first.output) == model);
     return message;
   };
