@@ -154,7 +154,8 @@ def main(options: Options) -> None:
                 )
         panel.set(title=name, xlabel="seconds", ylabel="relative L2 error")
         panel.grid(alpha=0.3)
-    panels.flat[0].legend()
+        panel.legend(fontsize="small")
+
     picture = options.build / "error-against-time.png"
     figure.savefig(picture, dpi=90)
     print(f"\nDrew {picture}; errors below 2e-9 are drawn there.")

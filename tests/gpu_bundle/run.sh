@@ -68,7 +68,9 @@ equipde=$bundle/bin/equipde
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 step sweep.csv 180 "$bundle/bin/gpu_sweep" "$device"
+step layers.csv 300 "$bundle/bin/gpu_layers" "$device"
 step train.json 90 "$equipde" train --device "$device" --json -o "$work/model.h5"
+step train-paper.json 120 "$equipde" train --model se2-cnn --preset paper --steps 2 --device "$device" --json -o "$work/paper.h5"
 for example in "$bundle"/examples/*.toml; do
   name=$(basename "$example" .toml)
   step "solve-$name.json" 30 "$equipde" solve "$example" --device "$device" --json -o "$work/$name.h5"
