@@ -17,16 +17,6 @@ namespace {
 
 using Invariants = std::array<Field, invariant_names.size()>;
 
-/// The input is finite, so anything else is an overflow.
-void require_finite(const Invariants& fields, const InvariantsArguments& arguments) {
-  for (std::size_t i = 0; i < fields.size(); ++i) {
-    if (std::ranges::all_of(fields[i].values, [](double value) { return std::isfinite(value); })) continue;
-    throw InputError(arguments.field,
-                     fmt::format("{} overflows at spacing {}; rescale the field or the spacing",
-                                 invariant_names[i], arguments.spacing));
-  }
-}
-
 void print_summary(const Invariants& fields, const Operator& op, const InvariantsArguments& arguments) {
   const Field& u = fields.front();
   if (arguments.json) {
@@ -53,9 +43,6 @@ void print_summary(const Invariants& fields, const Operator& op, const Invariant
 }  // namespace
 
 void run(const InvariantsArguments& arguments) {
-  if (!(arguments.spacing > 0) || !std::isfinite(arguments.spacing)) {
-    throw InputError("--spacing", fmt::format("{} is not a positive, finite distance", arguments.spacing));
-  }
   const FieldSource source(arguments.field);
   const Operator op = load_operator(arguments.operator_name);
   OutputFile output(arguments.output, arguments.overwrite, {source.file, op.file});
@@ -64,8 +51,8 @@ void run(const InvariantsArguments& arguments) {
                                        {.spacing = arguments.spacing,
                                         .periodic = arguments.periodic,
                                         .precision = arguments.precision,
-                                        .device = arguments.device});
-  require_finite(fields, arguments);
+                                        .device = arguments.device,
+                                        .name = arguments.field});
   write_invariants_file(output.staging_path(), invariant_names, fields,
                         {arguments.field, op.identity, arguments.spacing, arguments.periodic});
   output.publish();

@@ -82,16 +82,21 @@ class BlockSweeper final : public Sweeper {
   /// Renews the planes whose halos are right for fewer rows than `wanted`. Returns for how many all are
   /// right.
   int exchange(const Slots& slots, int wanted) {
+    // Which slots share a plane may differ between members, so they settle this together, slot by slot.
+    std::vector<Extent> known;
+    for (const Plane& plane : slots) {
+      const double rows = plane ? fresh_rows_[plane.get()] : Block::halo;
+      known.push_back({rows, rows});
+    }
+    block_.team.merge(known);
     Slots stale;
     int fresh = Block::halo;
-    for (const Plane& plane : slots) {
-      if (!plane) continue;
-      int& rows = fresh_rows_[plane.get()];
-      if (rows < wanted) {
-        stale.push_back(plane);
-        rows = Block::halo;
+    for (std::size_t slot = 0; slot < slots.size(); ++slot) {
+      if (known[slot].low < wanted) {
+        fresh_rows_[stale.emplace_back(slots[slot]).get()] = Block::halo;
+      } else {
+        fresh = std::min(fresh, static_cast<int>(known[slot].low));
       }
-      fresh = std::min(fresh, rows);
     }
     if (stale.empty()) return fresh;
 

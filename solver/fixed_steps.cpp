@@ -94,7 +94,7 @@ class FixedSteps final : public Integrator {
     check_step(engine, timing, stable_step(first.spectrum));
     spectrum_ = first.spectrum;
     note_stable(first);
-    const double affordable = std::floor(cell_updates_per_batch / engine.setup.grid.cell_count());
+    const double affordable = std::floor(cell_updates_per_batch / system.block.whole.cell_count());
     batch_ = is_nonlinear() && !timing.dt ? nonlinear_batch
                                           : std::clamp(affordable, shortest_batch, longest_batch);
     if (engine.op.network) batch_ = network_batch;

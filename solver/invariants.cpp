@@ -4,6 +4,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <exception>
 #include <vector>
@@ -20,13 +21,15 @@ using Results = std::array<std::span<double>, 4>;
 
 /// On the CPU a band stays in cache from its padding to its results.
 constexpr int band_cells = 1 << 16;
-constexpr int least_band_rows = 32;
+constexpr int least_band_rows = 64;
 
 bool all_finite(std::span<const double> values) {
-  double zero = 0;
-#pragma omp simd reduction(+ : zero) simdlen(16)
-  for (std::size_t i = 0; i < values.size(); ++i) zero += 0 * values[i];  // NOLINT(modernize-loop-convert)
-  return zero == 0;
+  // Adding one to a full exponent carries into the sign. Unlike std::isfinite, this is vectorized.
+  constexpr std::uint64_t exponent = 0x7ff0'0000'0000'0000;
+  std::uint64_t carries = 0;
+  for (const double value : values)
+    carries |= (std::bit_cast<std::uint64_t>(value) & exponent) + (exponent & -exponent);
+  return carries >> 63 == 0;
 }
 
 /// Evaluates bands of one height. Their borders are swept like a periodic field's, and cropped away.
@@ -36,25 +39,28 @@ class BandSweeper {
               Device device)
       : level_{&lowered.program, scalars, std::make_shared<const std::vector<Ghosts>>(1)},
         border_(setup.reach),
-        band_(setup.grid.x.cells, setup.grid.y.cells),
+        rows_(setup.grid.y.cells),
+        staged_(setup.grid.x.cells, device == Device::cpu ? 1 : rows_),
         sweeper_(make_sweeper(device, setup)) {}
 
   /// Returns whether all results are finite.
   bool run(const PaddedField& field, int first_row, const Results& results) {
     Slots slots{sweeper_->make_plane()};
-    field.read_rows(first_row - border_, band_.values);
-    sweeper_->write_rows(slots[0], 0, band_.values);
+    for (int y = 0; y < rows_; y += staged_.ny) {
+      field.read_rows(first_row - border_ + y, staged_.values);
+      sweeper_->write_rows(slots[0], y, staged_.values);
+    }
     sweeper_->advance(slots, {&level_, 1});
 
-    const std::size_t nx = band_.nx - 2 * border_;
-    const std::size_t rows = band_.ny - 2 * border_;
+    const std::size_t nx = staged_.nx - 2 * border_;
     bool is_finite = true;
     for (std::size_t k = 0; k < results.size(); ++k) {
-      sweeper_->read_rows(slots[k], border_, std::span(band_.values).first(rows * band_.nx));
-      for (int y = 0; y < rows; ++y) {
-        const std::span cells(&band_.at(border_, y), nx);
+      for (int y = border_; y < rows_ - border_; ++y) {
+        if (y == border_ || staged_.ny == 1)
+          sweeper_->read_rows(slots[k], y - y % staged_.ny, staged_.values);
+        const std::span cells(&staged_.at(border_, y % staged_.ny), nx);
         is_finite = is_finite && all_finite(cells);
-        std::ranges::copy(cells, &results[k][(first_row + y) * nx]);
+        std::ranges::copy(cells, &results[k][(first_row + y - border_) * nx]);
       }
     }
     return is_finite;
@@ -63,7 +69,8 @@ class BandSweeper {
  private:
   Level level_;
   int border_;
-  Field band_;
+  int rows_;
+  Field staged_;  ///< Rows on their way: one, which stays in cache, or for a GPU all at once.
   std::unique_ptr<Sweeper> sweeper_;
 };
 

@@ -45,10 +45,18 @@ struct NetworkLoader {
   /// The system outlives the network.
   std::unique_ptr<StepNetwork> (*open_step_network)(const ModelFile& model, const std::string& where,
                                                     const Case& problem, const System& system, Device device);
+  /// LibTorch may lack CUDA, or need a newer driver than the solver does.
+  bool (*can_use_gpu)();
 };
 
 /// Loads the models library. Throws InputError if it or LibTorch is missing.
 [[nodiscard]] const NetworkLoader& load_networks();
+
+/// `choose_device` for a job that runs in LibTorch.
+[[nodiscard]] inline Device choose_network_device(Device requested, double cpu_seconds, double bytes = 0) {
+  const Device device = choose_device(requested, cpu_seconds, bytes);
+  return device == requested || device == Device::cpu || load_networks().can_use_gpu() ? device : Device::cpu;
+}
 
 }  // namespace equipde
 

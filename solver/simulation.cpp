@@ -59,8 +59,10 @@ Device device_for(const Case& problem, const System& system, const Operator& op,
                      "a deep network runs in one process; choose a stencil operator, or leave out mpirun");
   const double plane_bytes =
       static_cast<double>(system.grid.cell_count()) * (problem.precision == Precision::f32 ? 4 : 8);
-  const Device own = choose_device(requested, expected_cpu_seconds(problem, system, op) / team.size(),
-                                   planes_for(problem, system) * plane_bytes, team.rank_on_machine());
+  const double seconds = expected_cpu_seconds(problem, system, op) / team.size();
+  const double bytes = planes_for(problem, system) * plane_bytes;
+  const Device own = op.network ? choose_network_device(requested, seconds, bytes)
+                                : choose_device(requested, seconds, bytes, team.rank_on_machine());
   return team.any(own == Device::cpu) ? Device::cpu : own;
 }
 
@@ -163,7 +165,7 @@ struct Simulation::State {
   }
 
   [[nodiscard]] Archive saved() {
-    Archive result;
+    Archive result(system.block);
     archive(result);
     return result;
   }

@@ -13,7 +13,7 @@ constexpr int band_cells = 1 << 18;
 }  // namespace
 
 Archive::Archive(Snapshot snapshot, const PlaneRows& rows, Sweeper& sweeper, const Block& block)
-    : snapshot_(std::move(snapshot)), rows_(&rows), sweeper_(&sweeper), block_(&block) {}
+    : snapshot_(std::move(snapshot)), block_(&block), rows_(&rows), sweeper_(&sweeper) {}
 
 void Archive::require(bool fits) {
   if (!fits) throw InputError("the saved state does not fit this case, or this version of equipde");
@@ -27,6 +27,10 @@ void Archive::visit(double& value) {
 
 void Archive::visit(Plane& plane) {
   auto index = std::ranges::find(planes_, plane) - planes_.begin();
+  // A plane is saved once only if every member shares it alike.
+  if (const auto all = block_->team.joined<decltype(index)>({&index, 1});
+      std::ranges::count(all, index) != std::ssize(all))
+    index = std::ssize(planes_);
   visit(index);
   require(index >= 0 && index <= std::ssize(planes_));
   if (index < std::ssize(planes_)) {

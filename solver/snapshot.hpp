@@ -29,7 +29,7 @@ using PlaneRows = std::function<void(int plane, int first_row, std::span<double>
 class Archive {
  public:
   /// For saving.
-  Archive() = default;
+  explicit Archive(const Block& block) : block_(&block) {}
   /// For restoring, which throws InputError if the snapshot does not fit.
   Archive(Snapshot snapshot, const PlaneRows& rows, Sweeper& sweeper, const Block& block);
 
@@ -78,10 +78,11 @@ class Archive {
   std::vector<double>* numbers_ = nullptr;
   std::size_t position_ = 0;
 
-  // These three are set for restoring.
+  const Block* block_;
+
+  // These two are set for restoring.
   const PlaneRows* rows_ = nullptr;
   Sweeper* sweeper_ = nullptr;
-  const Block* block_ = nullptr;
 };
 
 }  // namespace equipde

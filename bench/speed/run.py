@@ -7,7 +7,7 @@ from pathlib import Path
 
 from report import Options
 
-PARTS = ("rates", "accuracy", "whole_runs", "invariants", "fairness", "interfaces", "scaling")
+PARTS = ("rates", "accuracy", "whole_runs", "invariants", "fairness", "interfaces", "scaling", "ranks")
 
 
 def main() -> None:

@@ -164,7 +164,10 @@ class CpuSweeper final : public Sweeper {
     }
 
     extents.assign(schedule.watched_count, {});
-    run_tiles({&schedule, levels, inputs_, outputs_, given_origins_, pitch_, watched_rows_}, extents);
+    const bool is_single_stage = sequence_.front()->running_stages() == 2;  // with its input
+    run_tiles({&schedule, levels, inputs_, outputs_, given_origins_, pitch_, watched_rows_,
+               is_single_stage ? tiling_.single_stage_chunk : tiling_.chunk},
+              extents);
     slots = std::move(results);
   }
 

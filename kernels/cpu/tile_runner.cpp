@@ -9,13 +9,12 @@
 namespace equipde::cpu {
 
 template <class T>
-TileRunner<T>::TileRunner(const Grid& grid, int max_columns, int max_margin, int chunk)
+TileRunner<T>::TileRunner(const Grid& grid, int max_columns, int max_margin, int max_chunk)
     : grid_(grid),
-      chunk_(chunk),
       padding_(round_up(max_margin, line_cells<T>) + line_cells<T>),
       pitch_(odd_pitch<T>(max_columns + 2 * padding_)) {
   add_buffers(2);
-  const int tallest = chunk + 2 * max_margin + 2 * Stencil::max_radius;
+  const int tallest = max_chunk + 2 * max_margin + 2 * Stencil::max_radius;
   zeros_.assign(tallest, free_[0]);
   discarded_.assign(tallest, free_[1]);
   free_.clear();
@@ -28,7 +27,7 @@ void TileRunner<T>::run(const Sweep<T>& sweep, const Tile& tile, std::span<Exten
   open_streams();
   const auto& stages = sweep.schedule->stages;
   for (int front = tile.rows.begin; front < tile.rows.end;) {
-    front = std::min(front + chunk_, tile.rows.end);
+    front = std::min(front + sweep.chunk, tile.rows.end);
     for (StageId id = 0; id < std::ssize(stages); ++id) {
       const Stage<T>& stage = stages[id];
       if (stage.margin < 0) continue;

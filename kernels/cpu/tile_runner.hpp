@@ -23,6 +23,7 @@ struct Sweep {
   std::span<T* const> given;
   std::ptrdiff_t pitch;
   Range watched_rows;
+  int chunk;  ///< The number of rows by which the wavefront moves.
 };
 
 /// Tiles overlap by the schedule's margin and recompute it, so they need nothing from each other.
@@ -35,8 +36,7 @@ struct Tile {
 template <class T>
 class alignas(line_bytes) TileRunner {
  public:
-  /// `chunk` is the number of rows by which the wavefront moves.
-  TileRunner(const Grid& grid, int max_columns, int max_margin, int chunk);
+  TileRunner(const Grid& grid, int max_columns, int max_margin, int max_chunk);
 
   /// Widens `extents` by the watched values on this tile.
   void run(const Sweep<T>& sweep, const Tile& tile, std::span<Extent> extents);
@@ -67,7 +67,6 @@ class alignas(line_bytes) TileRunner {
   }
 
   Grid grid_;
-  int chunk_;
   int padding_;  ///< Cells before a buffer's column 0.
   int pitch_;
   ExtentKernel<T> extent_ = extent_kernel<T>();

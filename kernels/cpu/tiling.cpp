@@ -1,5 +1,7 @@
 #include "kernels/cpu/tiling.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 
 #include "kernels/cpu/memory.hpp"
@@ -49,6 +51,9 @@ Tiling::Tiling(const SweeperSetup& setup, int cell_bytes, int available_threads)
   depth = setup.depth > 0 ? setup.depth : std::max(margin / reach, 1);
   max_margin = depth * setup.reach;
   chunk = round_up(std::max(least_chunk, chunk_bytes / (max_columns * cell_bytes)), 4);
+  const auto fitting =
+      static_cast<int>(sysconf(_SC_LEVEL1_DCACHE_SIZE) / 3 / (max_columns * cell_bytes)) / 4 * 4;
+  single_stage_chunk = fitting > 0 && reach == 1 ? std::min(chunk, fitting) : chunk;
 }
 
 }  // namespace equipde::cpu

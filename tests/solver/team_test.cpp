@@ -1,6 +1,7 @@
 // A team gives the bits of a single process, and fails as one. Threads stand in for the processes.
 #include <fmt/core.h>
 #include <gmock/gmock.h>
+#include <omp.h>
 
 #include <bit>
 #include <cmath>
@@ -157,6 +158,38 @@ INSTANTIATE_TEST_SUITE_P(
                  "hold = [{ where = 'hypot(x, y - height) < 0.05', value = '100*t + y' }]",
                  "periodic = ['y']"}),
     [](const auto& info) { return info.param.name; });
+
+/// The middle block is taller than the others, so it would choose another depth of sweep and length of batch.
+TEST(Team, UnequalBlocksStayInStep) {
+  const std::string grid =
+      "[grid]\nx = [0, 200]\ny = [0, 990]\ncells = [200, 990]\n[integrals]\nsum = 'u'\n[fields.u]\ninitial = "
+      "'cos(y/9)'\n";
+  for (const char* rest : {"equation = 'u_tt = lap(u)'\n[time]\nend = 2\nframes = 1",
+                           "equation = 'u_t = lap(u)'\n[time]\nend = 500\nframes = 1\nscheme = 'euler'\ndt = "
+                           "0.1\n[solver]\noperator = 'fd2'"}) {
+    const Case problem = parse_case(grid + rest);
+    const auto outcome = [&](Team& team) {
+      omp_set_num_threads(2);
+      Simulation simulation(problem, Device::cpu, team);
+      std::vector<double> values;
+      simulation.advance_to(problem.time.frames.back(), [&](double time) {
+        values.insert(values.end(), {time, simulation.integral(0)});
+      });
+      const int last_plane = simulation.snapshot().plane_count - 1;
+      std::vector<double> row(200);
+      simulation.read_snapshot_rows(last_plane, 500, row);
+      if (team.leads()) values.push_back(row.front());
+      return values;
+    };
+    const std::vector<double> expected = outcome(Team::alone());
+    EXPECT_THAT(run_as_team(3,
+                            [&](Team& team) {
+                              const std::vector<double> actual = outcome(team);
+                              EXPECT_TRUE(!team.leads() || actual == expected);
+                            }),
+                Each(""));
+  }
+}
 
 std::vector<std::string> errors_of(const Scenario& scenario, int ny = 300) {
   const Problem problem(scenario, ny);
