@@ -13,11 +13,15 @@
 
 namespace equipde {
 
+bool torch_can_use_gpu() {
+  const auto lifting = c10::Dispatcher::singleton().findSchemaOrThrow("equipde::lift", "");
+  return lifting.hasKernelForDispatchKey(c10::DispatchKey::CUDA) && at::hasCUDA() && at::getNumGPUs() > 0;
+}
+
 at::Device prepare_torch(Device device) {
   at::set_num_threads(omp_get_max_threads());
   if (device != Device::cuda) return at::kCPU;
-  const auto lifting = c10::Dispatcher::singleton().findSchemaOrThrow("equipde::lift", "");
-  if (!lifting.hasKernelForDispatchKey(c10::DispatchKey::CUDA) || !at::hasCUDA()) {
+  if (!torch_can_use_gpu()) {
     throw InputError(
         "--device cuda",
         "this LibTorch cannot use the GPU; install a CUDA build of torch and rebuild, or use --device cpu");

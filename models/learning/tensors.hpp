@@ -18,6 +18,8 @@ namespace equipde {
 using NamedTensors = std::map<std::string, at::Tensor>;
 using NamedArrays = std::map<std::string, ModelFile::Array>;
 
+[[nodiscard]] bool torch_can_use_gpu();
+
 /// Gives LibTorch the program's thread count, turns TF32 off, and has cuDNN repeat its results. `device`
 /// comes from `choose_device`. Throws InputError if this LibTorch cannot use it.
 [[nodiscard]] at::Device prepare_torch(Device device);

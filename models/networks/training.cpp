@@ -15,6 +15,7 @@
 #include "models/networks/network.hpp"
 #include "models/networks/samples.hpp"
 #include "solver/invariants.hpp"
+#include "solver/network.hpp"
 
 namespace equipde {
 namespace {
@@ -209,7 +210,8 @@ Json train_deep_network(const Training& training) {
   if (training.resume) saved = read_model_file(training.output);
   const Preset preset = chosen_preset(saved ? continued(training, *saved) : training);
   // The small preset's steps are too short for a GPU to repay its launches.
-  const Device device = choose_device(training.device, /*cpu_seconds=*/preset.name == "small" ? 0 : 1e4);
+  const Device device =
+      choose_network_device(training.device, /*cpu_seconds=*/preset.name == "small" ? 0 : 1e4);
   std::optional<OutputFile> output(std::in_place, training.output, training.overwrite || training.resume);
 
   const Clock::time_point start = Clock::now();
