@@ -95,6 +95,8 @@ INSTANTIATE_TEST_SUITE_P(, SlowNvrtc, testing::ValuesIn(examples()), [](const au
 
 std::optional<std::string> why_unavailable() { return std::nullopt; }
 
+void prefer_gpu(int /*number*/) {}
+
 std::size_t free_bytes() { return std::numeric_limits<std::size_t>::max(); }
 
 std::unique_ptr<Sweeper> make_sweeper(const SweeperSetup& setup, const TileShape& /*request*/) {
