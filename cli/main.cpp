@@ -2,6 +2,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <new>
@@ -56,12 +57,13 @@ void run_command(std::span<const char* const> words, Team& team) {
 int main(int argc, char** argv) {
   std::unique_ptr<Team::Link> link;
   const auto report = [&](ExitStatus status, std::string message) {
+    if (link) std::signal(SIGTERM, SIG_IGN);  // The launcher sends it once another process has ended.
     if (!link || link->rank == 0) print_error(std::move(message));
     return status;
   };
   try {
     if (is_one_of_several()) link = open_mpi_link();
-    cli::handle_signals();
+    cli::handle_signals(/*quietly=*/link && link->rank != 0);
     Team team = link ? Team(*link) : Team::alone();
     team.together([&] { run_command({argv, argv + argc}, team); });
     return std::fflush(stdout) == 0 ? done : report(failed, "cannot write to standard output");

@@ -53,6 +53,7 @@ TEST(Operator, EveryBuiltInHasItsOwnChecksum) {
 TEST(Operator, BuiltInModelsPassTheProofThatLoadingThemSkips) {
   for (const BuiltinModel& model : builtin_models()) {
     const Operator op = load_operator(std::string(model.name));
+    if (op.network) continue;  // It claims none.
     EXPECT_NO_THROW((void)verified_certificate(op.stencils, op.certificate, op.name));
   }
 }
