@@ -36,6 +36,7 @@ Case reference_case(Case problem, const Design& design, std::span<const Field> i
 struct Rollout {
   std::vector<double> errors;  ///< After each `rollout_steps`, for as long as the solver gets.
   double residual = 0;         ///< The mean over the steps.
+  double step_error = 0;       ///< The largest.
 };
 
 class Judge {
@@ -64,6 +65,8 @@ class Judge {
         break;
       }
       const Step::Outcome outcome = step_(state, (done - 1) * design_.dt);
+      rollout.step_error =
+          std::max(rollout.step_error, std::min(step_.error_of(outcome, state), Assessment::lost));
       state = outcome.next;
       rollout.residual += finite_or_lost(outcome.residual.sqrt()) / steps;
       for (std::size_t i = 0; i < violations.size(); ++i)
@@ -120,7 +123,9 @@ Assessment assess(const Case& problem, const System& system, const Design& desig
     result.worst_error = std::max(result.worst_error, rollout.errors[0]);
   }
   const int own_steps = rollout_steps * static_cast<int>(std::clamp(own_length, 1.0, 25.0));
-  result.own_errors = judge.roll_out(initial_state(system).to(device), own_steps).errors;
+  const Rollout own = judge.roll_out(initial_state(system).to(device), own_steps);
+  result.own_errors = own.errors;
+  result.own_step_error = own.step_error;
   result.violations = judge.violations;
   result.equivariance_error = constraints::symmetry_error(
       [&](const Tensor& input) { return network.forward(input); }, constraints::Symmetry::quarter_turns(),

@@ -21,6 +21,7 @@ struct Assessment {
   double worst_error = 0;
   /// From the case's own initial state, after each `rollout_steps` of its run.
   std::vector<double> own_errors;
+  double own_step_error = 0;  ///< The largest `Step::error_of` on that rollout.
   /// The largest on all these steps, in amplitudes.
   std::array<double, constraint_names.size()> violations{};
   double equivariance_error = 0;  ///< Of the network's output, under quarter turns of its input.

@@ -52,13 +52,24 @@ class CheckedSteps final : public StepNetwork {
 
   Tensor checked_step(const Tensor& state, double time) {
     const at::NoGradGuard no_gradients;
-    const Step::Outcome outcome = step_(state.to(step_.equations().options()), time);
-    const double error = std::sqrt(outcome.residual.item<double>());
-    if (error <= tolerance_) return outcome.next;
+    const Tensor on_device = state.to(step_.equations().options());
+    const Step::Outcome outcome = step_(on_device, time);
+    const double error = step_.error_of(outcome, on_device);
+    if (error <= step_limit()) return outcome.next;
     const std::string miss = std::isfinite(error) ? fmt::format("by {:.3g}%", 100 * error) : "altogether";
     throw InputError(
-        where_, fmt::format("the PINN's step misses the equation {}, above pinn.tolerance = {:g}; {}", miss,
-                            tolerance_, remedy(state)));
+        where_, fmt::format("the PINN's step misses the equation {}, and pinn.tolerance allows {:.3g}%; {}",
+                            miss, 100 * step_limit(), remedy(state)));
+  }
+
+  /// Errors add up, so a step gets a share of the tolerance, or a little more than in the rollout from the
+  /// case's initial state, which the solver has confirmed.
+  [[nodiscard]] double step_limit() const {
+    constexpr double share = 0.4;
+    constexpr double slack = 1.25;
+    const bool is_confirmed = !stored_.own_errors.empty() && stored_.own_errors.front() <= tolerance_;
+    return std::max(share * tolerance_,
+                    is_confirmed ? std::min(slack * stored_.own_step_error, 2 * tolerance_) : 0);
   }
 
   [[nodiscard]] std::string remedy(const Tensor& state) const {

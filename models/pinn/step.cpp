@@ -136,6 +136,14 @@ Step::Outcome Step::operator()(const Tensor& state, double time, int quarter_tur
   return outcome;
 }
 
+double Step::error_of(const Outcome& outcome, const Tensor& state) const {
+  constexpr double least_left = 0.1;
+  const auto error = outcome.residual.sqrt().item<double>();
+  if (traits_.is_linear) return error;
+  const Tensor left = ((outcome.next - state.mean({2, 3}, true)) / amplitudes_).square().mean().sqrt();
+  return error / (left / outcome.change).clamp(least_left, 1).item<double>();
+}
+
 Tensor Step::network_input(const Tensor& state, double time) {
   const Tensor extended = extend(held(state), time);
   return input_of(extended, increments(extended, time), time);

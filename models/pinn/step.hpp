@@ -28,8 +28,7 @@ class Step {
     at::Tensor next;
     /// [batch]: about the change that the rates call for, in amplitudes.
     at::Tensor change;
-    /// [batch]: the mean square of the residual over that change, which estimates the step's squared relative
-    /// error.
+    /// [batch]: the mean square of the residual over that change.
     at::Tensor residual;
     /// By how much each of `constraint_names` is missed, in amplitudes: [batch, ...].
     std::array<at::Tensor, constraint_names.size()> violations;
@@ -44,6 +43,10 @@ class Step {
 
   /// For augmentation, the network sees its input turned.
   [[nodiscard]] Outcome operator()(const at::Tensor& state, double time, int quarter_turns = 0);
+
+  /// Estimates the relative error of one state's step. Where a nonlinear step smooths most of the state away,
+  /// what is left may grow, so the error counts against that rather than the change.
+  [[nodiscard]] double error_of(const Outcome& outcome, const at::Tensor& state) const;
 
   /// What the network is given for a state.
   [[nodiscard]] at::Tensor network_input(const at::Tensor& state, double time);

@@ -220,7 +220,8 @@ ModelFile to_model(const System& system, const Design& design, const Network& ne
                                              {"context.means", design.context_means},
                                              {"context.spreads", design.context_spreads},
                                              {"error.unseen", one(assessment.mean_error)},
-                                             {"error.own", assessment.own_errors}};
+                                             {"error.own", assessment.own_errors},
+                                             {"error.own_step", one(assessment.own_step_error)}};
   for (const auto& [name, numbers] : lists) {
     if (!numbers.empty()) model.weights[name] = {{numbers.size()}, numbers};
   }
@@ -232,7 +233,8 @@ Stored from_model(const ModelFile& model, const std::string& where, const Case& 
   const Reader reader(model, where);
   Stored stored{.design = reader.design(),
                 .unseen_error = reader.number("error.unseen", 0, Assessment::lost),
-                .own_errors = reader.list("error.own")};
+                .own_errors = reader.list("error.own"),
+                .own_step_error = reader.number("error.own_step", 0, Assessment::lost)};
   check_same_case(reader, stored.design, where, problem, system);
   stored.network = make_network(system, stored.design, 0);
   NamedArrays weights;

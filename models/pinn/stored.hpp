@@ -14,6 +14,7 @@ struct Stored {
   std::shared_ptr<Network> network;
   double unseen_error = 0;  ///< These are the assessment's.
   std::vector<double> own_errors;
+  double own_step_error = 0;
 };
 
 /// Throws InputError if the model is damaged, or was trained for another grid, dt, equation or wall.

@@ -103,6 +103,7 @@ TEST_F(PinnCommand, LearnsAllenCahnAndRefusesStatesOutsideItsTraining) {
   EXPECT_LT(train("--set pinn.steps=500")["residual"], 0.01);
   EXPECT_LT(error_from("0.6 * cos(2*pi*y) + 0.2 * sin(2*pi*x)"), 0.01);
   EXPECT_THAT(refusal_to_solve("--set 'fields.u.initial=5*sin(2*pi*x)'"), HasSubstr("set pinn.range.u"));
+  EXPECT_THAT(refusal_to_solve("--set 'fields.u.initial=0.25*noise()'"), HasSubstr("misses the equation"));
 }
 
 TEST_F(PinnCommand, ASeedRepeatsATrainingAndAPoorOneIsNotRolledOut) {
