@@ -8,6 +8,7 @@ import argparse
 import json
 import subprocess
 import tempfile
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import product
@@ -16,6 +17,7 @@ from statistics import median
 from typing import Any
 
 CASE = Path(__file__).resolve().parents[2] / "examples/pinn/heat.toml"
+END = tomllib.loads(CASE.read_text())["time"]["end"]
 NETWORKS = ["plain", "augmented", "symmetrized", "group"]
 FORMS = {"soft": "penalty", "hard": "hard"}
 CONSTRAINTS = ["walls", "initial", "conservation"]
@@ -26,7 +28,7 @@ TERMS = [f"{a}*cos({i}*pi*x)*cos({j}*pi*y)*exp(-{i * i + j * j}*pi^2*t)" for a, 
 UNSEEN = [f"fields.u.{key}={' + '.join(TERMS)}" for key in ("initial", "exact")]
 
 SOLVER_SETTINGS = [
-    [f"solver.operator={operator}", f"time={{end=0.052, frames=1, tolerance=1e-{digits}}}"]
+    [f"solver.operator={operator}", f"time={{end={END}, frames=1, tolerance=1e-{digits}}}"]
     for operator, digits in product(["fd2", "fd4", "fd8", "learned"], range(2, 11))
 ]
 REPEATS = 5
