@@ -106,10 +106,10 @@ std::vector<Design::Unknown> with_ranges(const Case& problem, const System& syst
   return unknowns;
 }
 
-/// Finds stiffness, conservation and the context's scales, on random states at several times.
+/// Finds stiffness, conservation, oddness and the context's scales, on random states at several times.
 void measure(Design& design, const System& system, const Traits& traits) {
   constexpr int times = 5;
-  constexpr int states = 4;
+  constexpr int count = 4;
   constexpr double round_off = 1e-10;
   TensorSystem equations(system, design.op.stencils, at::kCPU);
   auto stiffness = equations.compile(traits.stiffness);
@@ -119,9 +119,13 @@ void measure(Design& design, const System& system, const Traits& traits) {
   for (Design::Unknown& unknown : design.unknowns) unknown.is_conserved = true;
   for (int i = 0; i < times; ++i) {
     const double time = design.end * std::sqrt(i / (times - 1.0));
-    const Tensor extended = equations.extend(fields.smooth(states, time), time);
+    const Tensor states = fields.smooth(count, time);
+    const Tensor extended = equations.extend(states, time);
     const Tensor rates = equations.rates(extended, time);
     const Tensor bounds = equations.evaluate(stiffness, extended, time).nan_to_num(0, 0, 0);
+    const Tensor opposite = equations.rates(equations.extend(-states, time), time);
+    design.averages_signs &=
+        extent_of(rates + opposite).magnitude() <= round_off * extent_of(rates).magnitude();
     if (!traits.context.empty()) contexts.push_back(equations.evaluate(context, extended, time));
     for (int f = 0; f < system.size(); ++f) {
       Design::Unknown& unknown = design.unknowns[f];
@@ -215,6 +219,15 @@ Design design_for(const Case& problem, const System& system) {
   const Traits traits(system, design.op.certificate);
   if (traits.is_directed) design.network = PinnOptions::Network::plain;
   design.unknowns = with_ranges(problem, system, design);
+  if (design.network == PinnOptions::Network::group && !traits.is_linear) {
+    design.averages_mirrors = std::ranges::none_of(problem.unknowns, [](const Unknown& unknown) {
+      return unknown.equation.value.find("grad_cross") !=
+             std::string::npos;  // The one invariant with a handedness.
+    });
+    design.averages_signs = std::ranges::all_of(design.ranges(), [](const ValueRange& range) {
+      return std::abs(range.centre()) < range.amplitude() / 8;  // Training must cover the opposite states.
+    });
+  }
   const System part = training_system(problem, system, design);
   measure(design, part, Traits(part, design.op.certificate));
   choose_size(design, problem, traits);

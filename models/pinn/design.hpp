@@ -40,6 +40,11 @@ struct Design {
   int window = 0;
   PinnOptions::Constraint walls{}, initial{}, conservation{}, positivity{};
 
+  /// Symmetries of a nonlinear equation that the layers lack. A rollout averages over them, since patterns
+  /// such as crossing fronts are unstable, and last only as long as their symmetry is exact.
+  bool averages_mirrors = false;
+  bool averages_signs = false;
+
   std::vector<Unknown> unknowns;
   std::vector<double> context_means;
   std::vector<double> context_spreads;

@@ -21,7 +21,7 @@ Network::Network(const Design& design, const Channels& channels, std::uint64_t s
   const FilterOptions wide{.window = design.window, .padding = Padding::valid, .bias = false};
   const auto next_seed = [&] { return WeightSeed{seed, children().size()}; };
   // The layers' own initial weights suit ReLUs. These start near no change, with every gate open.
-  const auto add = [&](const std::string& name, auto layer, double scale) {
+  const auto add = [&](const std::string& name, const auto& layer, double scale) {
     layer->weight.detach().mul_(scale);
     return register_module(name, layer);
   };

@@ -90,7 +90,9 @@ Step::Outcome Step::operator()(const Tensor& state, double time, int quarter_tur
   const Tensor first_increments = increments(extended, time);
   const constraints::GridMove turn{quarter_turns};
   const constraints::GridMove turn_back{(4 - quarter_turns) % 4};
-  const Tensor output = turn_back(network_.forward(turn(input_of(extended, first_increments, time))));
+  const Tensor input = input_of(extended, first_increments, time);
+  const Tensor output = at::GradMode::is_enabled() ? turn_back(network_.forward(turn(input)))
+                                                   : averaged_output(input, state, time);
   // One state on which the equation has no slope must not spoil the weights.
   if (output.requires_grad())
     output.register_hook([](const Tensor& slope) { return slope.nan_to_num(0, 0, 0); });
@@ -176,9 +178,9 @@ Tensor Step::held(const Tensor& state) const {
 
 Tensor Step::input_of(const Tensor& extended, const Tensor& increments, double time) {
   const int margin = design_.reach() + output_margin_;
-  std::vector<Tensor> channels;
+  std::vector<Tensor> channels(modes_.size());
   for (int f = 0; f < std::ssize(modes_); ++f)
-    channels.push_back(modes_[f].continued(increments.select(2, f) / design_.unknowns[f].range.amplitude()));
+    channels[f] = modes_[f].continued(increments.select(2, f) / design_.unknowns[f].range.amplitude());
   if (!traits_.context.empty()) {
     const Tensor context = equations_.evaluate(context_, extended.select(1, 0), time + design_.dt / 2);
     const Tensor centred = context - per_channel(design_.context_means, context.options());
@@ -186,6 +188,13 @@ Tensor Step::input_of(const Tensor& extended, const Tensor& increments, double t
         folded(centred / per_channel(design_.context_spreads, context.options()), equations_.grid(), margin));
   }
   return at::cat(channels, 1).to(network_.parameters().front().dtype()).nan_to_num(0, 0, 0);
+}
+
+Tensor Step::averaged_output(const Tensor& input, const Tensor& state, double time) {
+  constraints::Map network = [this](const Tensor& given) { return network_.forward(given); };
+  if (design_.averages_mirrors) network = constraints::symmetrized(network, constraints::Symmetry::mirror());
+  return design_.averages_signs ? (network(input) - network(network_input(-state, time))) / 2
+                                : network(input);
 }
 
 /// `means` are what conserved unknowns must have. Negative values are cut off, since a smooth ramp would lift
@@ -207,10 +216,9 @@ Tensor Step::constrained(const Tensor& stages, const Tensor& means) const {
 
 /// [batch]: the mean square, in amplitudes, with stiff waves weighted down.
 Tensor Step::weighted_squares(const Tensor& stages) const {
-  std::vector<Tensor> squares;
+  std::vector<Tensor> squares(modes_.size());
   for (int f = 0; f < std::ssize(modes_); ++f)
-    squares.push_back(
-        (modes_[f].amplitudes(stages.select(2, f)) * mode_weights_[f]).square().mean({1, 2, 3}));
+    squares[f] = (modes_[f].amplitudes(stages.select(2, f)) * mode_weights_[f]).square().mean({1, 2, 3});
   return at::stack(squares).mean(0);
 }
 

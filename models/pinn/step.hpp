@@ -41,7 +41,7 @@ class Step {
 
   [[nodiscard]] TensorSystem& equations() { return equations_; }
 
-  /// For augmentation, the network sees its input turned.
+  /// For augmentation, the network sees its input turned. Without gradients, the design's averages are taken.
   [[nodiscard]] Outcome operator()(const at::Tensor& state, double time, int quarter_turns = 0);
 
   /// Estimates the relative error of one state's step. Where a nonlinear step smooths most of the state away,
@@ -60,6 +60,7 @@ class Step {
   [[nodiscard]] at::Tensor increments(const at::Tensor& extended, double time);
   [[nodiscard]] at::Tensor held(const at::Tensor& state) const;
   [[nodiscard]] at::Tensor input_of(const at::Tensor& extended, const at::Tensor& increments, double time);
+  [[nodiscard]] at::Tensor averaged_output(const at::Tensor& input, const at::Tensor& state, double time);
   [[nodiscard]] at::Tensor constrained(const at::Tensor& stages, const at::Tensor& means) const;
   [[nodiscard]] at::Tensor weighted_squares(const at::Tensor& stages) const;
 

@@ -131,6 +131,8 @@ class Reader {
                   .initial = whole<Constraint>("penalty.initial", 0, 1),
                   .conservation = whole<Constraint>("penalty.conservation", 0, 1),
                   .positivity = whole<Constraint>("penalty.positivity", 0, 1),
+                  .averages_mirrors = whole<bool>("averages.mirrors", 0, 1),
+                  .averages_signs = whole<bool>("averages.signs", 0, 1),
                   .context_means = list("context.means"),
                   .context_spreads = list("context.spreads", list("context.means").size())};
     const Numbers numbers = list("unknowns");
@@ -216,6 +218,8 @@ ModelFile to_model(const System& system, const Design& design, const Network& ne
                                              {"penalty.initial", one(design.initial)},
                                              {"penalty.conservation", one(design.conservation)},
                                              {"penalty.positivity", one(design.positivity)},
+                                             {"averages.mirrors", one(design.averages_mirrors)},
+                                             {"averages.signs", one(design.averages_signs)},
                                              {"unknowns", unknowns},
                                              {"context.means", design.context_means},
                                              {"context.spreads", design.context_spreads},

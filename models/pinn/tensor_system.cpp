@@ -193,6 +193,7 @@ TensorSystem::TensorSystem(const System& system, const Stencils& stencils, at::D
       reach_(reach_of(system, stencils)),
       walls_(system, reach_) {
   std::vector<Expr> rates;
+  rates.reserve(system.equations.size());
   for (const Equation& equation : system.equations) rates.push_back(equation.rate.value);
   rates_ = compile(rates);
   for (const Ghosts& ghosts : *walls_.at(0)) {
@@ -281,6 +282,7 @@ Tensor TensorSystem::evaluate(Formulas& formulas, const Tensor& extended, double
   };
   const Run run(formulas.lowered.program, scalars, leaves, extended);
   std::vector<Tensor> values;
+  values.reserve(formulas.lowered.program.outputs.size());
   for (const auto& output : formulas.lowered.program.outputs)
     values.push_back(run.read(*output, 0).expand({extended.size(0), 1, grid_.y.cells, grid_.x.cells}));
   return at::cat(values, 1);

@@ -191,6 +191,17 @@ TEST(PinnStep, TurnsWithTheCase) {
   }
 }
 
+TEST(PinnStep, RolloutsKeepMirrorsAndSignsOnlyWhereTheEquationDoes) {
+  const Overrides phases{"fields.u.equation=u_t = lap(u) + u - u^3", "fields.u.initial=sin(7*x + 3*y^2)"};
+  Untrained odd(phases);
+  const at::NoGradGuard no_gradients;
+  const Tensor next = odd.step(odd.state, 0).next;
+  EXPECT_LT(largest(odd.step(-odd.state.flip(-1), 0).next + next.flip(-1)), 1e-12 * largest(next));
+  EXPECT_FALSE(Untrained(phases + Overrides{"fields.u.boundary.top.value=0.1"}).design.averages_signs);
+  EXPECT_FALSE(
+      Untrained({"fields.u.equation=u_t = lap(u) + 1e-3*grad_cross(u, lap(u))"}).design.averages_mirrors);
+}
+
 TEST(PinnStep, GpuGivesTheCpusStep) {
   if (!at::hasCUDA()) GTEST_SKIP() << "no GPU";
   const Overrides overrides = mixed_walls + Overrides{"pinn.walls=penalty"};
