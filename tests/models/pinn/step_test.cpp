@@ -117,8 +117,8 @@ TEST(PinnFields, AreSmoothUpToTheWalls) {
 }
 
 TEST(PinnDesign, FindsWhatTheCaseHas) {
-  const auto is_conserved = [](const Overrides& case_) {
-    return Untrained(case_).design.unknowns[0].is_conserved;
+  const auto is_conserved = [](const Overrides& overrides) {
+    return Untrained(overrides).design.unknowns[0].is_conserved;
   };
   EXPECT_TRUE(is_conserved({}));
   EXPECT_TRUE(is_conserved(
