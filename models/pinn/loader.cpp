@@ -19,15 +19,15 @@ using namespace pinn;
 /// Takes steps, and checks each against the equation.
 class CheckedSteps final : public StepNetwork {
  public:
-  CheckedSteps(Stored stored, std::string where, const Case& problem, const System& system, at::Device device)
-      : stored_(std::move(stored)),
-        where_(std::move(where)),
-        system_(system),
+  CheckedSteps(const ModelFile& model, const std::string& where, const Case& problem, at::Device device)
+      : system_(problem),
+        stored_(from_model(model, where, problem, system_)),
+        where_(where),
         tolerance_(problem.pinn.tolerance.value_or(default_pinn_tolerance)),
-        step_(system, stored_.design, *stored_.network, device) {
+        step_(system_, stored_.design, *stored_.network, device) {
     stored_.network->to(device, problem.precision == Precision::f32 ? at::kFloat : at::kDouble);
     check_record(problem.time.frames.back() / stored_.design.dt);
-    static_cast<void>(checked_step(initial_state(system), 0));  // So that a refusal comes before any output.
+    static_cast<void>(checked_step(initial_state(system_), 0));  // So that a refusal comes before any output.
   }
 
   void step(std::span<Field> unknowns, double time) override {
@@ -90,9 +90,10 @@ class CheckedSteps final : public StepNetwork {
     return "the state is unlike those it was trained on: train with this initial state, or for longer";
   }
 
+  /// As in training. The solver's own changes its discretization when a material turns rough.
+  System system_;
   Stored stored_;
   std::string where_;
-  const System& system_;
   double tolerance_;
   Step step_;
 };
@@ -103,9 +104,7 @@ std::unique_ptr<StepNetwork> open_step_network(const ModelFile& model, const std
                                                const Case& problem, const System& system, Device device) {
   check_supported(problem);
   check_supported(system);
-  const at::Device where_to_run = prepare_torch(device);
-  return std::make_unique<CheckedSteps>(from_model(model, where, problem, system), where, problem, system,
-                                        where_to_run);
+  return std::make_unique<CheckedSteps>(model, where, problem, prepare_torch(device));
 }
 
 }  // namespace equipde

@@ -120,6 +120,15 @@ TEST_F(PinnCommand, ASeedRepeatsATrainingAndAPoorOneIsNotRolledOut) {
   EXPECT_THAT(refusal_to_solve(""), HasSubstr("train longer"));
 }
 
+TEST_F(PinnCommand, RollsOutAMaterialThatIsRough) {
+  write("case.toml", phases);
+  const std::string porous =
+      "--set 'fields.u.equation=u_t = 0.005 * div_grad(u, u)' --set fields.u.positive=true "
+      "--set 'fields.u.initial=max(0, sin(2*pi*x))' --set pinn.steps=100 --set pinn.tolerance=0.3";
+  EXPECT_EQ(train(porous)["constraints"]["positivity"]["violation"], 0);
+  EXPECT_EQ(run_json("solve case.toml -o run.h5 " + porous)["steps"], 20);
+}
+
 TEST_F(PinnCommand, RefusesWhatItCannotLearn) {
   write("case.toml", plate);
   const auto refused = [&](const std::string& setting) {
