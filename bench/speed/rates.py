@@ -26,7 +26,7 @@ def measure(options: Options, problem: Problem, cells: int, operator: str, order
     steps = 1023 if cells < 1000 else 127
     case = problem.case(cells, cells, steps, operator, precision)
     peer = Devito(problem, cells, order, precision, options.threads)
-    runs = []
+    runs: list[equipde.Run] = []
 
     def our_seconds() -> float:
         runs[:] = [equipde.solve(case, device="cpu", threads=options.threads)]
