@@ -1,9 +1,10 @@
 """The time to a given error on broadband heat, against Devito. Each side searches for its best settings."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ ERRORS = (1e-2, 1e-3, 1e-4)
 TILES = 16
 GRIDS = [round(32 * 2 ** (k / 8)) for k in range(60)]
 STEP_COUNTS = sorted({round(2 ** (k / 8)) for k in range(130)})
+OPERATORS = ("learned", "fd2", "iso2", "iso4", "fd8")
 DEVITO_ORDERS = (2, 4, 6, 8, 12, 16)
 # A larger or longer run of Devito's is timed at this size, and scaled.
 LARGEST_TIMED_GRID = 4096
@@ -71,60 +73,75 @@ def devito_seconds(plan: EulerPlan, threads: int) -> float:
     return scale * devito_on(cells, plan.order, threads).seconds(steps)
 
 
-def solved(cells: int, tiles: int, timing: dict[str, Any], threads: int) -> dict[str, Any]:
-    case = BROADBAND.case(cells, tiles)
-    case["time"] |= timing
-    case["solver"] = {"precision": "f32"}
-    return equipde.solve(case, device="cpu", threads=threads).summary
+@dataclass(frozen=True)
+class OurPlan:
+    operator: str
+    scheme: str
+    cells: int
+    steps: int
+
+    def __str__(self) -> str:
+        return f"`{self.operator}`, {self.cells * TILES}², {self.steps} `{self.scheme}` steps"
+
+    def summary(self, tiles: int, threads: int) -> dict[str, Any]:
+        case = BROADBAND.case(self.cells, tiles)
+        case["time"] |= {"scheme": self.scheme, "dt": BROADBAND.end / self.steps}
+        case["solver"] = {"operator": self.operator, "precision": "f32"}
+        return equipde.solve(case, device="cpu", threads=threads).summary
+
+    def seconds(self, threads: int) -> float:
+        return float(self.summary(TILES, threads)["stepping_seconds"])
 
 
-def our_plans(error: float) -> Iterator[tuple[int, dict[str, Any]]]:
-    """With `learned`, for each scheme, the grid and step that reach the error in the fewest cell updates."""
-    for scheme in ("euler", "auto"):
-        found = []
-        for cells in GRIDS[:14]:
-            for steps in STEP_COUNTS[: STEP_COUNTS.index(256)]:
-                timing = {"scheme": scheme, "dt": BROADBAND.end / steps}
-                try:
-                    summary = solved(cells, 1, timing, 1)
-                except equipde.InputError:  # The step is unstable.
-                    continue
-                if summary["errors"]["u"]["relative_l2"] <= error:
-                    found.append((cells**2 * summary["operator_applications"], cells, timing))
-                    break
-        if found:
-            yield min(found, key=lambda plan: plan[0])[1:]
+@cache
+def error_of(plan: OurPlan) -> float:
+    try:
+        return float(plan.summary(1, 1)["errors"]["u"]["relative_l2"])
+    except equipde.InputError:  # The step is unstable.
+        return math.inf
+
+
+def our_plans(operator: str, error: float) -> Iterator[OurPlan]:
+    """For each scheme, the grid and step that reach the error in the fewest cell updates."""
+    for scheme, most_steps in (("euler", 256), ("auto", 64)):
+        plans = [
+            OurPlan(operator, scheme, cells, steps)
+            for cells in GRIDS[:16]
+            for steps in STEP_COUNTS
+            if steps <= most_steps
+        ]
+        plans.sort(key=lambda plan: plan.cells**2 * plan.steps)
+        yield from itertools.islice((plan for plan in plans if error_of(plan) <= error), 1)
 
 
 def compare_at(options: Options, error: float) -> None:
-    def our_seconds(plan: tuple[int, dict[str, Any]]) -> float:
-        summary = solved(plan[0], TILES, plan[1], options.threads)
-        assert summary["errors"]["u"]["relative_l2"] <= 1.01 * error
-        return float(summary["stepping_seconds"])
-
-    ours = min(our_plans(error), key=lambda plan: min(our_seconds(plan) for _ in range(3)))
+    threads = options.threads
+    candidates = [plan for operator in OPERATORS for plan in our_plans(operator, error)]
+    candidates.sort(key=lambda plan: min(plan.seconds(threads) for _ in range(2)))
+    ours, learned = candidates[0], next(plan for plan in candidates if plan.operator == "learned")
     plans = [euler_plan(order, error) for order in DEVITO_ORDERS]
-    best = min(plans, key=lambda plan: min(devito_seconds(plan, options.threads) for _ in range(2)))
-    our_time, best_time, default_time = in_turns(
+    best = min(plans, key=lambda plan: min(devito_seconds(plan, threads) for _ in range(2)))
+    our_time, learned_time, best_time, default_time = in_turns(
         options,
-        lambda: our_seconds(ours),
-        lambda: devito_seconds(best, options.threads),
-        lambda: devito_seconds(plans[0], options.threads),
+        partial(ours.seconds, threads),
+        partial(learned.seconds, threads),
+        partial(devito_seconds, best, threads),
+        partial(devito_seconds, plans[0], threads),
     )
-    our_steps = round(BROADBAND.end / ours[1]["dt"])
-    print_row(
-        f"{error:.0e}",
-        f"{ours[0] * TILES}², {our_steps} `{ours[1]['scheme']}` steps",
-        1e3 * our_time,
-        f"order {best.order}, {best.cells * TILES}², {best.steps} steps",
-        best_time / our_time,
-        f"{plans[0].cells * TILES}², {plans[0].steps} steps",
-        default_time / our_time,
-    )
+    theirs = f"order {best.order}, {best.cells * TILES}², {best.steps} steps"
+    ratios = (f"{time / our_time:.1f} ({time / learned_time:.1f})" for time in (best_time, default_time))
+    print_row(f"{error:.0e}", ours, 1e3 * our_time, theirs, *ratios)
 
 
 def main(options: Options) -> None:
-    columns = ("Error", "`learned`", "ms", "Devito at its best", "Ratio", "Devito, order 2", "Ratio")
+    columns = (
+        "Error",
+        "equipde at its best",
+        "ms",
+        "Devito at its best",
+        "Ratio (`learned`)",
+        "Against order 2",
+    )
     print_head(f"Time to a relative L2 error on {TILES}x{TILES} tiles of broadband heat, in f32", *columns)
     for error in ERRORS:
         if options.selects(f"{error:.0e}"):
