@@ -62,6 +62,7 @@ void print_row(std::string_view label, fmt::format_string<Values...> format, Val
 void print_training(const Operator& op) {
   if (!op.training.empty()) fmt::print("\nTraining\n");
   for (const auto& entry : op.training) {
+    if (entry.first == "case") continue;  // A PINN's whole case file.
     std::visit([&](const auto& value) { print_row(entry.first, "{}", value); }, entry.second);
   }
 }

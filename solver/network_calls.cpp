@@ -121,6 +121,7 @@ void require_room_for(const InvariantNetwork& network, const System& system, con
   }
   std::vector<std::optional<Expr>> none;
   std::vector<Expr> rates;
+  rates.reserve(system.size());
   for (const Equation& equation : system.equations) rates.push_back(equation.rate.value);
   if (extract_network_calls(system, none, rates).empty()) {
     throw InputError(name,

@@ -1,6 +1,7 @@
 """Usage: py_pde_run.py PROBLEM CELLS END OUTPUT.npy. Solves at py-pde's defaults, and prints its compile time."""
 
 import sys
+import time
 
 import numpy as np
 import pde
@@ -25,8 +26,11 @@ def main(name: str, cells: str, end: str, output: str) -> None:
     rates = problem.formulas(Calculus(), *map(sympy.Symbol, problem.rates))
     equation = pde.PDE(dict(zip(problem.rates, map(str, rates), strict=True)))
     state = pde.FieldCollection([pde.ScalarField(grid, initial(int(cells))) for _ in rates])
-    np.save(output, equation.solve(state, t_range=float(end))[0].data)
-    print(equation.diagnostics["controller"]["profiler"]["compilation"])
+    # Numba compiles until the first step is done, which is longer than py-pde's own report says.
+    stamps = [time.perf_counter()]
+    first_step = pde.CallbackTracker(lambda _: stamps.append(time.perf_counter()), interrupts=[1e-3])
+    np.save(output, equation.solve(state, t_range=float(end), tracker=["consistency", first_step])[0].data)
+    print(stamps[-1] - stamps[0])
 
 
 if __name__ == "__main__":

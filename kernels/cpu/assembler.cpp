@@ -31,8 +31,6 @@ class Assembler : public Xbyak::CodeGenerator {
     setProtectModeRE();
   }
 
-  ~Assembler() override { setProtectModeRW(false); }
-
  private:
   struct Value {
     std::vector<int> uses;  ///< The operations still to read it, with the next one last.
