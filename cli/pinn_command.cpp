@@ -13,15 +13,6 @@
 namespace equipde::cli {
 namespace {
 
-/// A case may already name its PINN as the operator, and that may be trained anew.
-std::vector<std::filesystem::path> inputs_of(const Case& problem, const std::filesystem::path& case_file) {
-  std::vector<std::filesystem::path> files = input_files(problem, case_file);
-  const std::filesystem::path model = problem.folder / problem.operator_name.value;
-  if (!std::filesystem::is_regular_file(model) || read_model_file(model).kind == "pinn")
-    std::erase(files, model);
-  return files;
-}
-
 void print_summary(const Json& summary, const Case& problem) {
   const auto number = [&](const char* key) { return summary[key].get<double>(); };
   const auto text = [&](const char* key) { return summary[key].get<std::string>(); };
@@ -65,7 +56,7 @@ void print_summary(const Json& summary, const Case& problem) {
 
 void run(const PinnArguments& arguments) {
   const Case problem = read_case(arguments.case_file, arguments.overrides);
-  OutputFile output(arguments.output, arguments.overwrite, inputs_of(problem, arguments.case_file));
+  OutputFile output(arguments.output, arguments.overwrite, pinn_input_files(problem, arguments.case_file));
   ProgressBar bar;
   const Json summary =
       load_models().train_pinn(problem, arguments.seed, std::move(output), arguments.device, bar.progress());

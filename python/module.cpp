@@ -20,6 +20,7 @@
 #include "python/job.hpp"
 #include "solver/case_file.hpp"
 #include "solver/case_grid.hpp"
+#include "solver/case_pinn.hpp"
 #include "solver/comparison_files.hpp"
 #include "solver/invariants.hpp"
 #include "solver/solve.hpp"
@@ -164,7 +165,7 @@ nb::object train_on_case(const BoundCase& given, const Path& output, std::int64_
                          const Job& job) {
   Json summary;
   job.run([&](const Progress& progress) {
-    OutputFile claim(output, overwrite, input_files(given.problem, given.file));
+    OutputFile claim(output, overwrite, pinn_input_files(given.problem, given.file));
     summary = load_models().train_pinn(given.problem, seed, std::move(claim), job.device, progress);
   });
   return to_python(summary);

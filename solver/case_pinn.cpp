@@ -6,7 +6,9 @@
 #include <array>
 
 #include "data/error.hpp"
+#include "data/model_file.hpp"
 #include "data/setting_values.hpp"
+#include "solver/case_file.hpp"
 
 namespace equipde {
 namespace {
@@ -70,6 +72,15 @@ std::string_view name_of(PinnOptions::Network network) {
 
 std::string_view name_of(PinnOptions::Constraint constraint) {
   return constraint_names.begin()[static_cast<int>(constraint)];
+}
+
+std::vector<std::filesystem::path> pinn_input_files(const Case& problem,
+                                                    const std::filesystem::path& case_file) {
+  std::vector<std::filesystem::path> files = input_files(problem, case_file);
+  const std::filesystem::path model = problem.folder / problem.operator_name.value;
+  if (!std::filesystem::is_regular_file(model) || read_model_file(model).kind == "pinn")
+    std::erase(files, model);
+  return files;
 }
 
 }  // namespace equipde

@@ -20,4 +20,8 @@ inline constexpr double default_pinn_tolerance = 0.05;
 [[nodiscard]] std::string_view name_of(PinnOptions::Network network);
 [[nodiscard]] std::string_view name_of(PinnOptions::Constraint constraint);
 
+/// `input_files` without a PINN that the case names as its operator, which may be trained anew.
+[[nodiscard]] std::vector<std::filesystem::path> pinn_input_files(const Case& problem,
+                                                                  const std::filesystem::path& case_file);
+
 }  // namespace equipde
