@@ -92,8 +92,8 @@ Json solve_to_file(const Case& given, const RunOutput& output, const SolveOption
   if (!store.saved()) header.settings = settings_of(problem, header.operator_identity, team);
   Recorder recorder(problem, simulation, store, output.checkpoint_seconds);
   recorder.resume(saved.checkpoint, saved.frame_time, saved.sample_time);
-  if (team.any(options.progress.should_stop()))
-    throw Interrupted("interrupted");  // From here on a stop saves.
+  // The first poll tells the caller that stops are handled, which must hold once the file exists.
+  static_cast<void>(options.progress.should_stop());
   try {
     store.start(header);
     if (!recorder.run(options.progress)) {
