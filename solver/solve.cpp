@@ -93,10 +93,12 @@ Json solve_to_file(const Case& given, const RunOutput& output, const SolveOption
   Recorder recorder(problem, simulation, store, output.checkpoint_seconds);
   recorder.resume(saved.checkpoint, saved.frame_time, saved.sample_time);
   // The first poll tells the caller that stops are handled, which must hold once the file exists.
-  static_cast<void>(options.progress.should_stop());
+  const bool was_asked_to_stop = options.progress.should_stop();
+  const Progress progress{options.progress.report,
+                          [&] { return was_asked_to_stop || options.progress.should_stop(); }};
   try {
     store.start(header);
-    if (!recorder.run(options.progress)) {
+    if (!recorder.run(progress)) {
       throw Interrupted(fmt::format("interrupted at t = {:.6g}, and saved in {}; add --resume to go on",
                                     simulation.time(), path));
     }
