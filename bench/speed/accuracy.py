@@ -87,7 +87,7 @@ class OurPlan:
         case = BROADBAND.case(self.cells, tiles)
         case["time"] |= {"scheme": self.scheme, "dt": BROADBAND.end / self.steps}
         case["solver"] = {"operator": self.operator, "precision": "f32"}
-        return equipde.solve(case, device="cpu", threads=threads).summary
+        return dict(equipde.solve(case, device="cpu", threads=threads).summary)
 
     def seconds(self, threads: int) -> float:
         return float(self.summary(TILES, threads)["stepping_seconds"])
