@@ -1,12 +1,12 @@
 #include "solver/operator.hpp"
 
 #include <fmt/format.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <array>
 #include <string_view>
 
+#include "data/checksum.hpp"
 #include "data/error.hpp"
 #include "solver/builtin_models.hpp"
 #include "solver/certificate.hpp"
@@ -46,8 +46,7 @@ const auto* find_named(const Table& table, std::string_view name) {
 }
 
 std::string identity_of(const std::string& name, std::span<const double> weights) {
-  const auto checksum = crc32_z(0, reinterpret_cast<const Bytef*>(weights.data()), weights.size_bytes());
-  return fmt::format("{} (crc32 {:08x})", name, checksum);
+  return fmt::format("{} (crc32 {:08x})", name, checksum(std::as_bytes(weights)));
 }
 
 std::string identity_of(const std::string& name, const Stencils& stencils) {

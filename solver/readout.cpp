@@ -6,13 +6,12 @@
 #include <limits>
 #include <vector>
 
+#include "data/run_store.hpp"
 #include "solver/probes.hpp"
 #include "solver/sampler.hpp"
 
 namespace equipde {
 namespace {
-
-constexpr int band_cells = 1 << 18;
 
 ProbedBoundary probed(const WallCondition& condition, double time) {
   if (condition.data.value.constant() == 0) return {condition.kind};
@@ -55,11 +54,9 @@ void read_visible_rows(const Engine& engine, int unknown, int first_row, std::sp
 double integral_over_domain(const Engine& engine, const Plane& plane) {
   const Block& block = engine.system.block;
   const int nx = block.grid.x.cells;
-  const int band_rows = std::max(band_cells / nx, 1);
-  std::vector<double> band;
   std::vector<double> row_sums;
-  for (int first_row = block.own.begin; first_row < block.own.end; first_row += band_rows) {
-    band.resize(block.first_cell(std::min(band_rows, block.own.end - first_row)));
+  for_each_band(nx, block.own.size(), [&](int first_own_row, std::span<double> band) {
+    const int first_row = block.own.begin + first_own_row;
     engine.sweeper->read_rows(plane, first_row, band);
     for (std::size_t row_start = 0; row_start < band.size(); row_start += nx) {
       long double sum = 0;
@@ -68,7 +65,7 @@ double integral_over_domain(const Engine& engine, const Plane& plane) {
       }
       row_sums.push_back(static_cast<double>(sum));
     }
-  }
+  });
   return block.sum_over_rows(row_sums) * block.grid.spacing * block.grid.spacing;
 }
 

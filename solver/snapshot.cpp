@@ -4,13 +4,9 @@
 #include <utility>
 
 #include "data/error.hpp"
+#include "data/run_store.hpp"
 
 namespace equipde {
-namespace {
-
-constexpr int band_cells = 1 << 18;
-
-}  // namespace
 
 Archive::Archive(Snapshot snapshot, const PlaneRows& rows, Sweeper& sweeper, const Block& block)
     : snapshot_(std::move(snapshot)), block_(&block), rows_(&rows), sweeper_(&sweeper) {}
@@ -43,14 +39,10 @@ void Archive::visit(Plane& plane) {
     require(index < snapshot_.plane_count);
     plane.reset();  // so that its memory can serve again
     plane = sweeper_->make_plane();
-    const Grid& grid = block_->whole;
-    const int band_rows = std::max(band_cells / grid.x.cells, 1);
-    std::vector<double> band;
-    for (int first = 0; first < grid.y.cells; first += band_rows) {
-      band.resize(static_cast<std::size_t>(std::min(band_rows, grid.y.cells - first)) * grid.x.cells);
+    for_each_band(block_->whole.x.cells, block_->whole.y.cells, [&](int first, std::span<double> band) {
       if (block_->team.leads()) (*rows_)(static_cast<int>(index), first, band);
       block_->scatter(first, band, std::bind_front(&Sweeper::write_rows, sweeper_, std::cref(plane)));
-    }
+    });
   }
   planes_.push_back(plane);
 }
