@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "kernels/cuda/sweeper.hpp"
-#include "solver/device.hpp"
+#include "solver/devices/device.hpp"
 #include "solver/operator.hpp"
 
 namespace equipde {

@@ -13,8 +13,7 @@ add_executable(equipde
   solve_command.cpp
   train_command.cpp
 )
-equipde_embed_library(equipde)
-target_link_libraries(equipde PRIVATE CLI11::CLI11 OpenMP::OpenMP_CXX)
+target_link_libraries(equipde PRIVATE equipde_library CLI11::CLI11 OpenMP::OpenMP_CXX)
 # Nothing here is hot, and CLI11 and nlohmann/json take twice as long to compile at -O3.
 target_compile_options(equipde PRIVATE -O1)
 set_source_files_properties(arguments.cpp PROPERTIES COMPILE_DEFINITIONS EQUIPDE_VERSION="${PROJECT_VERSION}")

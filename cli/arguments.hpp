@@ -9,9 +9,9 @@
 #include <variant>
 #include <vector>
 
-#include "data/run_plot.hpp"
-#include "solver/device.hpp"
-#include "solver/team.hpp"
+#include "data/pictures/run_plot.hpp"
+#include "solver/devices/communicator.hpp"
+#include "solver/devices/device.hpp"
 
 namespace equipde::cli {
 
@@ -49,7 +49,7 @@ struct SolveArguments : SharedArguments {
   std::vector<std::string> overrides;
   bool resume = false;
   std::optional<double> checkpoint_seconds;
-  Team* team = &Team::alone();  ///< The processes that were started with this command.
+  Communicator* processes = &Communicator::alone();  ///< The processes that were started with this command.
 };
 
 struct CompareArguments : SharedArguments {

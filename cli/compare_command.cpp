@@ -7,9 +7,9 @@
 #include "cli/commands.hpp"
 #include "cli/json.hpp"
 #include "cli/progress_bar.hpp"
+#include "solver/analysis/comparison_files.hpp"
 #include "solver/case_file.hpp"
-#include "solver/comparison_files.hpp"
-#include "solver/run_json.hpp"
+#include "solver/runs/run_json.hpp"
 
 namespace equipde::cli {
 namespace {

@@ -7,9 +7,9 @@
 
 #include "cli/commands.hpp"
 #include "cli/json.hpp"
-#include "solver/accuracy.hpp"
-#include "solver/certificate.hpp"
-#include "solver/operator_file.hpp"
+#include "solver/operators/accuracy.hpp"
+#include "solver/operators/certificate.hpp"
+#include "solver/operators/operator_file.hpp"
 
 namespace equipde::cli {
 namespace {

@@ -8,8 +8,8 @@
 #include "cli/json.hpp"
 #include "data/error.hpp"
 #include "data/field_file.hpp"
-#include "data/invariants_file.hpp"
-#include "data/output_file.hpp"
+#include "data/files/output_file.hpp"
+#include "data/formats/invariants_file.hpp"
 #include "solver/invariants.hpp"
 
 namespace equipde::cli {

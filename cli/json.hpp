@@ -5,7 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "data/json.hpp"
+#include "data/base/json.hpp"
 
 namespace equipde::cli {
 

@@ -12,7 +12,7 @@
 #include "cli/commands.hpp"
 #include "cli/signals.hpp"
 #include "data/error.hpp"
-#include "solver/mpi_link.hpp"
+#include "solver/devices/mpi_link.hpp"
 #include "solver/simulation.hpp"
 
 namespace {
@@ -28,21 +28,21 @@ void print_error(std::string message) {
 }
 
 /// Processes on one machine share its cores evenly, within those that the launcher has bound them to.
-void share_cores(const Team& team) {
-  const int share = static_cast<int>(std::thread::hardware_concurrency()) / team.size_on_machine();
+void share_cores(const Communicator& processes) {
+  const int share = static_cast<int>(std::thread::hardware_concurrency()) / processes.size_on_machine();
   if (std::getenv("OMP_NUM_THREADS") == nullptr)
     omp_set_num_threads(std::clamp(share, 1, omp_get_num_procs()));
 }
 
-void run_command(std::span<const char* const> words, Team& team) {
+void run_command(std::span<const char* const> words, Communicator& processes) {
   std::optional<cli::Arguments> chosen = cli::parse_arguments(words);
   if (!chosen) return;
-  if (team.size() > 1) {
+  if (processes.size() > 1) {
     auto* solve = std::get_if<cli::SolveArguments>(&*chosen);
     if (solve == nullptr)
       throw InputError("only `equipde solve` runs on several processes; leave out mpirun");
-    solve->team = &team;
-    share_cores(team);
+    solve->processes = &processes;
+    share_cores(processes);
   }
   std::visit(
       [](const auto& arguments) {
@@ -55,7 +55,7 @@ void run_command(std::span<const char* const> words, Team& team) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  std::unique_ptr<Team::Link> link;
+  std::unique_ptr<Communicator::Link> link;
   const auto report = [&](ExitStatus status, std::string message) {
     if (link) std::signal(SIGTERM, SIG_IGN);  // The launcher sends it once another process has ended.
     if (!link || link->rank == 0) print_error(std::move(message));
@@ -64,8 +64,8 @@ int main(int argc, char** argv) {
   try {
     if (is_one_of_several()) link = open_mpi_link();
     cli::handle_signals(/*quietly=*/link && link->rank != 0);
-    Team team = link ? Team(*link) : Team::alone();
-    team.together([&] { run_command({argv, argv + argc}, team); });
+    Communicator processes = link ? Communicator(*link) : Communicator::alone();
+    processes.together([&] { run_command({argv, argv + argc}, processes); });
     return std::fflush(stdout) == 0 ? done : report(failed, "cannot write to standard output");
   } catch (const InputError& error) {
     return report(bad_input, error.what());

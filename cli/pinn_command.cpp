@@ -8,7 +8,7 @@
 #include "cli/progress_bar.hpp"
 #include "models/library.hpp"
 #include "solver/case_file.hpp"
-#include "solver/case_pinn.hpp"
+#include "solver/cases/case_pinn.hpp"
 
 namespace equipde::cli {
 namespace {

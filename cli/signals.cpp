@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "data/unfinished.hpp"
+#include "data/files/unfinished.hpp"
 
 namespace equipde::cli {
 namespace {

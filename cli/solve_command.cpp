@@ -50,9 +50,9 @@ void run(const SolveArguments& arguments) {
                                       .resume = arguments.resume,
                                       .case_file = arguments.case_file,
                                       .checkpoint_seconds = arguments.checkpoint_seconds},
-                                     {arguments.device, bar.progress()}, *arguments.team);
+                                     {arguments.device, bar.progress()}, *arguments.processes);
   bar.clear();
-  if (!arguments.team->leads()) return;
+  if (!arguments.processes->leads()) return;
   if (arguments.json) return print_json(summary);
   print_summary(problem, summary);
 }

@@ -14,7 +14,7 @@ function(equipde_embed_models output)
   endforeach()
   file(CONFIGURE OUTPUT ${output} CONTENT [[
 // Generated from models/builtin.
-#include "solver/builtin_models.hpp"
+#include "solver/operators/builtin_models.hpp"
 
 std::span<const equipde::BuiltinModel> equipde::builtin_models() {
 @arrays@

@@ -34,9 +34,12 @@ endif()
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
-# find_package(equipde). Programs include <equipde/solver/solve.hpp>; the headers include "solver/case.hpp".
-install(DIRECTORY data kernels models solver DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/equipde
-  FILES_MATCHING PATTERN *.hpp PATTERN builtin EXCLUDE)
+# find_package(equipde). Programs include <equipde/solver/solve.hpp>; the headers include "solver/cases/case.hpp".
+include(${CMAKE_CURRENT_LIST_DIR}/public_headers.cmake)
+foreach(header IN LISTS EQUIPDE_PUBLIC_HEADERS)
+  get_filename_component(folder ${header} DIRECTORY)
+  install(FILES ${header} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/equipde/${folder})
+endforeach()
 target_include_directories(equipde_library INTERFACE
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/equipde>)
 target_compile_features(equipde_library INTERFACE $<INSTALL_INTERFACE:cxx_std_20>)

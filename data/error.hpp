@@ -1,4 +1,4 @@
-// The error that means "the user's input is wrong", and help for wording it.
+// The errors that the library throws, and help for wording them.
 #pragma once
 
 #include <span>
@@ -16,6 +16,12 @@ class InputError : public std::runtime_error {
   /// `where` is a file, a file and line ("plate.toml:14"), or an option.
   InputError(std::string_view where, std::string_view what)
       : std::runtime_error(std::string(where) + ": " + std::string(what)) {}
+};
+
+/// The solution stopped being finite, or needs ever smaller steps. The message names the field and the time.
+class Diverged : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
 };
 
 /// Output could not be written, as on a full disk.

@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-#include "data/field.hpp"
+#include "data/base/field.hpp"
 
 namespace equipde {
 

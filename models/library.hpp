@@ -3,7 +3,7 @@
 
 #include "models/pinn/training.hpp"
 #include "models/training.hpp"
-#include "solver/network.hpp"
+#include "solver/devices/network.hpp"
 
 namespace equipde {
 

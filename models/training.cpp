@@ -7,11 +7,11 @@
 #include <nlohmann/json.hpp>
 
 #include "data/error.hpp"
-#include "data/output_file.hpp"
+#include "data/files/output_file.hpp"
 #include "models/compact/training.hpp"
 #include "models/networks/training.hpp"
-#include "solver/accuracy.hpp"
-#include "solver/operator_file.hpp"
+#include "solver/operators/accuracy.hpp"
+#include "solver/operators/operator_file.hpp"
 
 namespace equipde {
 namespace {

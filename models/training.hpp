@@ -6,9 +6,9 @@
 #include <optional>
 #include <string>
 
-#include "data/json.hpp"
+#include "data/base/json.hpp"
 #include "data/progress.hpp"
-#include "solver/device.hpp"
+#include "solver/devices/device.hpp"
 
 namespace equipde {
 

@@ -6,7 +6,7 @@
 #include <functional>
 
 #include "data/progress.hpp"
-#include "solver/device.hpp"
+#include "solver/devices/device.hpp"
 
 namespace equipde::python {
 

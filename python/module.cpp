@@ -15,13 +15,13 @@
 #include <nlohmann/json.hpp>
 
 #include "data/error.hpp"
-#include "data/settings.hpp"
+#include "data/settings/settings.hpp"
 #include "models/library.hpp"
 #include "python/job.hpp"
+#include "solver/analysis/comparison_files.hpp"
 #include "solver/case_file.hpp"
 #include "solver/case_grid.hpp"
-#include "solver/case_pinn.hpp"
-#include "solver/comparison_files.hpp"
+#include "solver/cases/case_pinn.hpp"
 #include "solver/invariants.hpp"
 #include "solver/solve.hpp"
 

@@ -9,6 +9,7 @@ status=0
 sources() { git ls-files -z --cached --others --exclude-standard -- "$@"; }
 
 sources '*.[ch]pp' '*.h' '*.cu' '*.cuh' | xargs -0 clang-format-22 --dry-run --Werror || status=1
+sources '*.[ch]pp' '*.cu' '*.cuh' | xargs -0 python3 scripts/check_layers.py || status=1
 sources '*.py' '*.pyi' | xargs -0 $tools/ruff check || status=1
 sources '*.py' '*.pyi' | xargs -0 $tools/ruff format --check || status=1
 sources '*.py' ':!tests' ':!python' | xargs -0 $tools/mypy --strict --ignore-missing-imports || status=1

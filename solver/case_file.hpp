@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "solver/case.hpp"
+#include "solver/cases/case.hpp"
 
 namespace equipde {
 

@@ -3,9 +3,9 @@
 
 #include <map>
 
-#include "data/settings.hpp"
-#include "solver/block.hpp"
-#include "solver/case.hpp"
+#include "data/settings/settings.hpp"
+#include "solver/cases/case.hpp"
+#include "solver/devices/block.hpp"
 
 namespace equipde {
 
@@ -24,7 +24,7 @@ void bind_arrays(Case& problem, const std::map<std::string, FieldView>& arrays);
 [[nodiscard]] Field read_cells(const FormulaOrFile& data, const Block& block);
 
 [[nodiscard]] inline Field read_cells(const FormulaOrFile& data, const Grid& whole) {
-  return read_cells(data, Block(whole, Team::alone()));
+  return read_cells(data, Block(whole, Communicator::alone()));
 }
 
 }  // namespace equipde

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "solver/roundness.hpp"
+#include "solver/analysis/roundness.hpp"
 #include "solver/simulation.hpp"
 
 namespace equipde {

@@ -4,8 +4,8 @@
 #include <array>
 #include <string_view>
 
-#include "solver/device.hpp"
-#include "solver/field_view.hpp"
+#include "solver/cases/field_view.hpp"
+#include "solver/devices/device.hpp"
 #include "solver/operator.hpp"
 
 namespace equipde {

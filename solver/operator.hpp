@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "data/model_file.hpp"
+#include "data/formats/model_file.hpp"
 #include "kernels/stencil.hpp"
-#include "solver/network.hpp"
+#include "solver/devices/network.hpp"
 
 namespace equipde {
 

@@ -6,44 +6,27 @@
 #include <memory>
 #include <optional>
 #include <span>
-#include <stdexcept>
 
-#include "data/field.hpp"
-#include "solver/case.hpp"
-#include "solver/device.hpp"
+#include "data/base/field.hpp"
+#include "data/error.hpp"
+#include "solver/cases/case.hpp"
+#include "solver/devices/device.hpp"
+#include "solver/engine/snapshot.hpp"
+#include "solver/engine/statistics.hpp"
 #include "solver/operator.hpp"
-#include "solver/snapshot.hpp"
+#include "solver/readout/error_norms.hpp"
 
 namespace equipde {
 
-/// The solution stopped being finite, or needs ever smaller steps. The message names the field and the time.
-class Diverged : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
-struct Statistics {
-  std::int64_t steps = 0;
-  std::int64_t rejected_steps = 0;
-  std::int64_t monotone_steps = 0;  ///< Steps taken with the 3x3 operator to stay within the data's range.
-  std::int64_t operator_applications = 0;  ///< Evaluations of the right-hand side on the whole grid.
-  double stepping_seconds = 0;             ///< Without set-up and output.
-};
-
-struct ErrorNorms {
-  double max = 0;
-  double rms = 0;
-  double relative_l2 = 0;
-};
-
-/// In a team, every member makes every call, and only the leader is given rows or asked for them.
+/// Of several processes, each makes every call, and only the leader is given rows or asked for them.
 class Simulation {
  public:
   /// Checks the whole case and sets the initial state. Throws InputError.
-  explicit Simulation(const Case& problem, Device device = Device::automatic, Team& team = Team::alone());
+  explicit Simulation(const Case& problem, Device device = Device::automatic,
+                      Communicator& processes = Communicator::alone());
   /// Goes on from a snapshot of the same case, whose later frames may differ. Throws InputError.
   Simulation(const Case& problem, const Snapshot& snapshot, const PlaneRows& rows,
-             Device device = Device::automatic, Team& team = Team::alone());
+             Device device = Device::automatic, Communicator& processes = Communicator::alone());
   ~Simulation();
 
   /// Lands exactly on `time`, or stops once steady, reporting the times passed on the way. Throws Diverged.
@@ -56,7 +39,7 @@ class Simulation {
   [[nodiscard]] double time() const;
   [[nodiscard]] bool is_steady() const;
   [[nodiscard]] Device device() const;
-  [[nodiscard]] Team& team() const;
+  [[nodiscard]] Communicator& processes() const;
   [[nodiscard]] const Operator& used_operator() const;
   [[nodiscard]] const Statistics& statistics() const;
 

@@ -6,9 +6,9 @@
 #include <optional>
 #include <vector>
 
-#include "data/json.hpp"
+#include "data/base/json.hpp"
 #include "data/progress.hpp"
-#include "solver/memory_run.hpp"
+#include "solver/runs/memory_run.hpp"
 #include "solver/simulation.hpp"
 
 namespace equipde {
@@ -38,8 +38,8 @@ struct RunOutput {
 };
 
 /// Returns the summary. Throws InputError before anything is written; throws Diverged or Interrupted with the
-/// frames so far kept in the file. A team calls it within `Team::together`.
+/// frames so far kept in the file. Several processes call it within `Communicator::together`.
 Json solve_to_file(const Case& problem, const RunOutput& output, const SolveOptions& options = {},
-                   Team& team = Team::alone());
+                   Communicator& processes = Communicator::alone());
 
 }  // namespace equipde

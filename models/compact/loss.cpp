@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <numbers>
 
-#include "data/polynomial.hpp"
+#include "data/base/polynomial.hpp"
 
 namespace equipde {
 namespace {

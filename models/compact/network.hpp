@@ -6,7 +6,7 @@
 
 #include <array>
 
-#include "data/random.hpp"
+#include "data/base/random.hpp"
 #include "models/compact/stencil_family.hpp"
 #include "solver/operator.hpp"
 

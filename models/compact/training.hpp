@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <functional>
 
-#include "solver/device.hpp"
+#include "solver/devices/device.hpp"
 #include "solver/operator.hpp"
 
 namespace equipde {

@@ -5,8 +5,8 @@
 
 #include <cmath>
 
+#include "data/base/random.hpp"
 #include "data/error.hpp"
-#include "data/random.hpp"
 #include "kernels/filter_basis.hpp"
 #include "models/layers/group_convolution.hpp"
 #include "models/layers/lifting.hpp"

@@ -6,8 +6,8 @@
 #include <map>
 #include <string>
 
-#include "data/model_file.hpp"
-#include "solver/device.hpp"
+#include "data/formats/model_file.hpp"
+#include "solver/devices/device.hpp"
 
 namespace torch::nn {
 class Module;

@@ -1,7 +1,7 @@
 // A trained deep network, as the solver uses it.
 #pragma once
 
-#include "solver/network.hpp"
+#include "solver/devices/network.hpp"
 
 namespace equipde {
 

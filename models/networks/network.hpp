@@ -5,7 +5,7 @@
 #include <memory>
 #include <string>
 
-#include "data/model_file.hpp"
+#include "data/formats/model_file.hpp"
 #include "models/layers/layers.hpp"
 #include "models/networks/presets.hpp"
 

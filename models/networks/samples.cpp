@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "data/polynomial.hpp"
+#include "data/base/polynomial.hpp"
 
 namespace equipde {
 

@@ -4,7 +4,7 @@
 
 #include <ATen/core/Tensor.h>
 
-#include "data/random.hpp"
+#include "data/base/random.hpp"
 
 namespace equipde {
 

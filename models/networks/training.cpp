@@ -8,14 +8,14 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "data/base/polynomial.hpp"
 #include "data/error.hpp"
-#include "data/output_file.hpp"
-#include "data/polynomial.hpp"
+#include "data/files/output_file.hpp"
 #include "models/learning/optimizer.hpp"
 #include "models/networks/network.hpp"
 #include "models/networks/samples.hpp"
+#include "solver/devices/network.hpp"
 #include "solver/invariants.hpp"
-#include "solver/network.hpp"
 
 namespace equipde {
 namespace {

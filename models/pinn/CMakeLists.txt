@@ -7,7 +7,6 @@ target_sources(equipde_models PRIVATE
   random_fields.cpp
   step.cpp
   stored.cpp
-  tensor_system.cpp
   training.cpp
   traits.cpp
 )

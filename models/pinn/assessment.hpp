@@ -4,8 +4,8 @@
 #include <array>
 #include <vector>
 
+#include "data/base/random.hpp"
 #include "data/progress.hpp"
-#include "data/random.hpp"
 #include "models/pinn/step.hpp"
 
 namespace equipde::pinn {

@@ -9,8 +9,8 @@
 
 #include "data/error.hpp"
 #include "models/pinn/random_fields.hpp"
-#include "models/pinn/tensor_system.hpp"
 #include "models/pinn/traits.hpp"
+#include "models/tensors/tensor_system.hpp"
 #include "solver/case_grid.hpp"
 
 namespace equipde::pinn {
@@ -35,8 +35,8 @@ System system_on(const Grid& part, Case problem) {
   for (Parameter& parameter : problem.parameters) {
     if (!parameter.formula.file) continue;
     Tree tree;
-    const Expr table = tree.table({problem.grid, read_cells(parameter.formula, problem.grid)});
-    parameter.formula.array = arrays.emplace_back(sample_cells(table, part));
+    const Expr cell_data = tree.cell_data({problem.grid, read_cells(parameter.formula, problem.grid)});
+    parameter.formula.array = arrays.emplace_back(sample_cells(cell_data, part));
   }
   for (Unknown& unknown : problem.unknowns) unknown.initial = {{"0", ""}};
   problem.grid = part;

@@ -5,8 +5,8 @@
 
 #include <vector>
 
+#include "solver/equations/system.hpp"
 #include "solver/operator.hpp"
-#include "solver/system.hpp"
 
 namespace equipde::pinn {
 

@@ -8,7 +8,7 @@
 #include "data/error.hpp"
 #include "models/learning/tensors.hpp"
 #include "models/pinn/stored.hpp"
-#include "solver/case_pinn.hpp"
+#include "solver/cases/case_pinn.hpp"
 
 namespace equipde {
 namespace {

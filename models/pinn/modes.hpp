@@ -6,7 +6,7 @@
 
 #include <array>
 
-#include "solver/system.hpp"
+#include "solver/equations/system.hpp"
 
 namespace equipde::pinn {
 

@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "models/constraints/symmetry.hpp"
-#include "models/pinn/tensor_system.hpp"
+#include "models/tensors/tensor_system.hpp"
 
 namespace equipde::pinn {
 

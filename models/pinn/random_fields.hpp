@@ -3,10 +3,10 @@
 
 #include <vector>
 
-#include "data/random.hpp"
+#include "data/base/random.hpp"
 #include "models/pinn/design.hpp"
 #include "models/pinn/modes.hpp"
-#include "models/pinn/tensor_system.hpp"
+#include "models/tensors/tensor_system.hpp"
 
 namespace equipde::pinn {
 

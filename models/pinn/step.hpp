@@ -8,8 +8,8 @@
 #include "models/constraints/integrals.hpp"
 #include "models/pinn/modes.hpp"
 #include "models/pinn/network.hpp"
-#include "models/pinn/tensor_system.hpp"
 #include "models/pinn/traits.hpp"
+#include "models/tensors/tensor_system.hpp"
 
 namespace equipde::pinn {
 

@@ -9,8 +9,8 @@
 #include "data/error.hpp"
 #include "models/learning/tensors.hpp"
 #include "models/pinn/random_fields.hpp"
-#include "solver/case_pinn.hpp"
-#include "solver/operator_file.hpp"
+#include "solver/cases/case_pinn.hpp"
+#include "solver/operators/operator_file.hpp"
 
 namespace equipde::pinn {
 namespace {

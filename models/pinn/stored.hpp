@@ -1,7 +1,7 @@
 // A PINN as a model file of the kind "pinn", which fits only the case that it was trained for.
 #pragma once
 
-#include "data/model_file.hpp"
+#include "data/formats/model_file.hpp"
 #include "models/pinn/assessment.hpp"
 
 namespace equipde::pinn {

@@ -13,7 +13,7 @@
 #include "models/learning/optimizer.hpp"
 #include "models/pinn/random_fields.hpp"
 #include "models/pinn/stored.hpp"
-#include "solver/case_pinn.hpp"
+#include "solver/cases/case_pinn.hpp"
 
 namespace equipde {
 namespace {

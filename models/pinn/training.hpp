@@ -3,11 +3,11 @@
 
 #include <cstdint>
 
-#include "data/json.hpp"
-#include "data/output_file.hpp"
+#include "data/base/json.hpp"
+#include "data/files/output_file.hpp"
 #include "data/progress.hpp"
-#include "solver/case.hpp"
-#include "solver/device.hpp"
+#include "solver/cases/case.hpp"
+#include "solver/devices/device.hpp"
 
 namespace equipde {
 

@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "data/error.hpp"
-#include "solver/calculus.hpp"
-#include "solver/stiffness.hpp"
+#include "solver/equations/stiffness.hpp"
+#include "solver/expressions/calculus.hpp"
 
 namespace equipde::pinn {
 namespace {
@@ -43,7 +43,7 @@ int order_in_space(Expr rate) {
 /// What is left of a coefficient where the unknowns are uniform.
 Expr on_uniform_state(Expr coefficient) {
   std::map<NodeId, Expr> zeros;
-  for (const Expr part : ingredients(coefficient)) {
+  for (const Expr part : pointwise_inputs(coefficient)) {
     if (part.node().is_stencil() && part.depends(on_slots)) zeros[part.id] = part.tree->constant(0);
   }
   return substituted(coefficient, zeros);

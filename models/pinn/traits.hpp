@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "kernels/sweeper.hpp"
+#include "solver/equations/system.hpp"
 #include "solver/operator.hpp"
-#include "solver/system.hpp"
 
 namespace equipde::pinn {
 

@@ -9,7 +9,7 @@ equipde_add_test(cli_tests
     roundness_test.cpp
     series_test.cpp
     solve_test.cpp
-  LIBRARIES equipde_solver equipde_hdf5 nlohmann_json::nlohmann_json
+  LIBRARIES equipde_library hdf5::hdf5_hl hdf5::hdf5
 )
 add_dependencies(cli_tests equipde)
 target_compile_definitions(cli_tests PRIVATE EQUIPDE_PROGRAM="$<TARGET_FILE:equipde>")

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "data/input_file.hpp"
+#include "data/files/input_file.hpp"
 #include "tests/cli/program.hpp"
 
 namespace equipde::testing {

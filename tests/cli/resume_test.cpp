@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "data/hdf5.hpp"
+#include "data/hdf5/hdf5.hpp"
 #include "solver/case_file.hpp"
 #include "solver/solve.hpp"
 #include "tests/cli/program.hpp"

@@ -1,4 +1,4 @@
-#include "solver/roundness.hpp"
+#include "solver/analysis/roundness.hpp"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "data/hdf5.hpp"
+#include "data/hdf5/hdf5.hpp"
 #include "tests/cli/program.hpp"
 
 namespace equipde::testing {

@@ -7,7 +7,7 @@
 #include <numbers>
 #include <regex>
 
-#include "data/hdf5.hpp"
+#include "data/hdf5/hdf5.hpp"
 #include "tests/cli/program.hpp"
 
 namespace equipde::testing {

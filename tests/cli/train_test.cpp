@@ -3,8 +3,8 @@
 
 #include <csignal>
 
-#include "data/hdf5.hpp"
-#include "data/random.hpp"
+#include "data/base/random.hpp"
+#include "data/hdf5/hdf5.hpp"
 #include "solver/operator.hpp"
 #include "tests/cli/program.hpp"
 

@@ -1,6 +1,6 @@
 # The formula code is compiled again here, with the coverage that steers libFuzzer.
-set(sources calculus discretizer flux_form layout lowering materials parser sampler stiffness system system_reader tree)
-list(TRANSFORM sources REPLACE "(.+)" "${PROJECT_SOURCE_DIR}/solver/\\1.cpp")
+file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/solver/expressions/*.cpp
+  ${PROJECT_SOURCE_DIR}/solver/equations/*.cpp ${PROJECT_SOURCE_DIR}/solver/engine/lowering.cpp)
 add_executable(formula_fuzzer formula_fuzzer.cpp ${sources})
 target_compile_options(formula_fuzzer PRIVATE -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_link_options(formula_fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)

@@ -5,9 +5,9 @@
 #include <string>
 
 #include "data/error.hpp"
-#include "solver/lowering.hpp"
-#include "solver/stiffness.hpp"
-#include "solver/system.hpp"
+#include "solver/engine/lowering.hpp"
+#include "solver/equations/stiffness.hpp"
+#include "solver/equations/system.hpp"
 
 namespace equipde {
 namespace {

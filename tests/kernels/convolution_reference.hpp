@@ -8,7 +8,7 @@
 #include <limits>
 #include <vector>
 
-#include "data/random.hpp"
+#include "data/base/random.hpp"
 #include "kernels/group_convolution.hpp"
 
 namespace equipde::testing {

@@ -8,7 +8,7 @@
 #include <limits>
 #include <vector>
 
-#include "data/random.hpp"
+#include "data/base/random.hpp"
 #include "kernels/lifting.hpp"
 
 namespace equipde::testing {

@@ -1,4 +1,4 @@
-"""`equipde solve` under mpirun. tests/solver/team_test.cpp covers each feature of a case on its own."""
+"""`equipde solve` under mpirun. tests/solver/devices/communicator_test.cpp covers each feature of a case on its own."""
 
 import json
 import os

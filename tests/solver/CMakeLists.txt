@@ -1,40 +1,16 @@
-equipde_add_test(solver_tests
-  SOURCES
-    case_file_test.cpp
-    certificate_test.cpp
-    device_test.cpp
-    direction_dependence_test.cpp
-    invariants_properties_test.cpp
-    operator_test.cpp
-    probes_test.cpp
-  LIBRARIES equipde_library
-)
+# Every test here runs on the CPU, but for the two that bring a CUDA sweeper of their own.
+set(through_cuda engine/cuda_simulation_test.cpp)
+set(through_nvrtc engine/nvrtc_examples_test.cpp)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.cpp)
+list(REMOVE_ITEM sources ${through_cuda} ${through_nvrtc})
+equipde_add_test(solver_tests SOURCES ${sources} LIBRARIES equipde_library OpenMP::OpenMP_CXX)
 
 # The emulated program's own CUDA sweeper takes the place of the solver's.
-target_sources(emulated_sweeper_tests_asan PRIVATE cuda_simulation_test.cpp)
+target_sources(emulated_sweeper_tests_asan PRIVATE ${through_cuda})
 target_link_libraries(emulated_sweeper_tests_asan PRIVATE equipde_solver fmt::fmt)
 if(EQUIPDE_HAS_CUDA)
-  target_sources(cuda_sweeper_tests PRIVATE cuda_simulation_test.cpp)
+  target_sources(cuda_sweeper_tests PRIVATE ${through_cuda})
   target_link_libraries(cuda_sweeper_tests PRIVATE equipde_solver fmt::fmt)
-  equipde_add_test(nvrtc_examples_tests SOURCES nvrtc_examples_test.cpp LIBRARIES equipde_solver equipde_cuda)
+  equipde_add_test(nvrtc_examples_tests SOURCES ${through_nvrtc} LIBRARIES equipde_solver equipde_cuda)
 endif()
-
-equipde_add_test(simulation_tests
-  SOURCES
-    convection_test.cpp
-    equations_test.cpp
-    heat_test.cpp
-    invariant_examples_test.cpp
-    masks_test.cpp
-    materials_test.cpp
-    noisy_stepping_test.cpp
-    parser_test.cpp
-    pattern_examples_test.cpp
-    range_guard_test.cpp
-    snapshot_test.cpp
-    steady_state_test.cpp
-    stepping_test.cpp
-    team_test.cpp
-    waves_test.cpp
-  LIBRARIES equipde_library OpenMP::OpenMP_CXX
-)

@@ -1,7 +1,7 @@
 // Turns a field, for tests of equivariance.
 #pragma once
 
-#include "data/field.hpp"
+#include "data/base/field.hpp"
 
 namespace equipde::testing {
 

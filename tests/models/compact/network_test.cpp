@@ -8,8 +8,8 @@
 
 #include <algorithm>
 
-#include "data/polynomial.hpp"
-#include "solver/certificate.hpp"
+#include "data/base/polynomial.hpp"
+#include "solver/operators/certificate.hpp"
 
 namespace equipde {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <gtest/gtest.h>
 
-#include "solver/accuracy.hpp"
-#include "solver/certificate.hpp"
+#include "solver/operators/accuracy.hpp"
+#include "solver/operators/certificate.hpp"
 
 namespace equipde::testing {
 

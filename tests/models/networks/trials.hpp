@@ -8,7 +8,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "data/polynomial.hpp"
+#include "data/base/polynomial.hpp"
 #include "models/networks/loader.hpp"
 #include "models/training.hpp"
 #include "tests/support/temporary_folder.hpp"

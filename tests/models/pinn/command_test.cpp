@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "data/model_file.hpp"
+#include "data/formats/model_file.hpp"
 #include "solver/case_file.hpp"
 #include "solver/simulation.hpp"
 #include "tests/cli/program.hpp"

@@ -1,0 +1,21 @@
+# Sets EQUIPDE_PUBLIC_HEADERS: the entry points that the manual names, and all that they include.
+
+file(GLOB pending CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} data/*.hpp solver/*.hpp)
+list(APPEND pending models/library.hpp)
+if(EQUIPDE_MODELS)
+  list(APPEND pending models/layers/layers.hpp)
+  foreach(constraint bounds integrals masks monotone symmetry)
+    list(APPEND pending models/constraints/${constraint}.hpp)
+  endforeach()
+endif()
+
+set(EQUIPDE_PUBLIC_HEADERS "")
+while(pending)
+  list(POP_FRONT pending header)
+  if(NOT header IN_LIST EQUIPDE_PUBLIC_HEADERS)
+    list(APPEND EQUIPDE_PUBLIC_HEADERS ${header})
+    file(STRINGS ${PROJECT_SOURCE_DIR}/${header} included REGEX "^#include \"")
+    list(TRANSFORM included REPLACE "^#include \"([^\"]+)\".*" "\\1")
+    list(APPEND pending ${included})
+  endif()
+endwhile()

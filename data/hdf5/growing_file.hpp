@@ -1,0 +1,34 @@
+// An HDF5 file that a kill or a full disk leaves as it was at a commit.
+#pragma once
+
+#include <memory>
+
+#include "data/files/output_file.hpp"
+#include "data/hdf5/hdf5.hpp"
+#include "data/hdf5/ordered_writes.hpp"
+
+namespace equipde::hdf5 {
+
+/// Once it is published, datasets may only grow or be overwritten, and attributes only be updated.
+/// Overwritten values reach the file at once. Of the datasets that grow in one commit, those created first
+/// grow last.
+class GrowingFile {
+ public:
+  enum class Mode : std::uint8_t { create, open };
+
+  /// `output` must outlive it.
+  GrowingFile(const OutputFile& output, Mode mode);
+
+  [[nodiscard]] File& root() { return file_; }
+
+  /// Both throw WriteError once a write has failed. Closing discards what was not committed.
+  void require_written() const;
+  void commit();
+
+ private:
+  std::string name_;
+  std::unique_ptr<OrderedWrites> writes_;
+  File file_;
+};
+
+}  // namespace equipde::hdf5

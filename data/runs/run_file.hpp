@@ -1,0 +1,77 @@
+// The HDF5 file that a run is saved in. netCDF readers open it too, and it is valid at every moment.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "data/hdf5/growing_file.hpp"
+#include "data/runs/checkpoint_slots.hpp"
+#include "data/runs/run_header.hpp"
+#include "data/runs/run_store.hpp"
+#include "data/runs/vtk_file.hpp"
+
+namespace equipde {
+
+/// Whether the file's own layout uses `name`, so that no field can have it.
+[[nodiscard]] bool is_reserved_in_run_file(std::string_view name);
+
+/// What an earlier command left in the file.
+struct SavedRun {
+  NamedLines settings;
+  /// The schedule as far as it binds: the frames that are saved, and the one that the run was working on.
+  std::vector<double> schedule;
+  std::size_t frame_count = 0;  ///< With the initial one.
+  double frame_time = -1;       ///< Of the last frame.
+  double sample_time = -1;
+  std::optional<Checkpoint> checkpoint;
+};
+
+/// Writing throws WriteError.
+class RunFile final : public RunStore {
+ public:
+  /// Claims `path`, and the VTKHDF file beside it. With `resume` it opens the run that is there, if any.
+  /// Throws InputError.
+  RunFile(const std::filesystem::path& path, bool overwrite, bool resume,
+          const std::vector<std::filesystem::path>& inputs = {});
+
+  /// None unless it resumes.
+  [[nodiscard]] const std::optional<SavedRun>& saved() const { return saved_; }
+  void read_checkpoint_rows(int plane, int first_row, std::span<double> values) const;
+
+  /// Throws InputError unless so many more frames fit on the disk.
+  void require_space(std::size_t frames, double bytes_per_frame) const;
+
+  /// Nothing is written before this, which publishes a new file at once, so that it can be watched. A resumed
+  /// one takes the header's schedule and case text.
+  void start(const RunHeader& header);
+
+  void append_sample(double time, std::span<const double> values) override;
+  void append_frame(double time, const RowSource& rows) override;
+  [[nodiscard]] bool keeps_checkpoints() const override { return true; }
+  void save_checkpoint(const Checkpoint& checkpoint, const RowSource& rows) override;
+  void set_status(RunStatus status) override;
+
+ private:
+  struct Series {
+    hdf5::Dataset dataset;
+    std::vector<double> pending;
+  };
+
+  void open(const std::vector<std::string>& fields, const std::vector<std::string>& series);
+  void load();
+  void reschedule(const RunHeader& header);
+  void write_samples();
+
+  OutputFile output_;
+  VtkFile vtk_;
+  std::optional<hdf5::GrowingFile> file_;
+  std::optional<hdf5::Dataset> time_;
+  std::vector<hdf5::Dataset> fields_;
+  std::vector<Series> series_;  ///< The first is their scale, t.
+  std::optional<CheckpointSlots> slots_;
+  std::optional<SavedRun> saved_;
+};
+
+}  // namespace equipde

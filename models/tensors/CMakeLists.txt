@@ -1,0 +1,1 @@
+target_sources(equipde_models PRIVATE tensor_system.cpp)

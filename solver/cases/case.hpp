@@ -1,0 +1,121 @@
+// A problem to solve, as a case file states it.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "data/field_file.hpp"
+#include "kernels/grid.hpp"
+#include "solver/cases/field_view.hpp"
+#include "solver/expressions/formula.hpp"
+
+namespace equipde {
+
+/// A formula, or a file with one value for each cell; `read_cells` in case_grid.hpp reads that.
+struct FormulaOrFile : Formula {
+  std::optional<FieldSource> file;  ///< If there is one, the formula's text is empty.
+  std::optional<FieldView> array;   ///< Stands in for the file.
+};
+
+struct Parameter {
+  std::string name;
+  FormulaOrFile formula;
+};
+
+struct Wall {
+  enum class Kind : std::uint8_t { value, gradient };  ///< The gradient is the outward normal derivative.
+
+  Kind kind = Kind::gradient;
+  Formula formula{"0", ""};
+};
+
+/// Keeps an unknown at `value` in the cells where `region` is not zero.
+struct Hold {
+  Formula region;
+  Formula value;
+};
+
+struct Unknown {
+  std::string name;
+  Formula equation;
+  FormulaOrFile initial;
+  std::optional<Formula> exact;
+  PerSide<Wall> walls;  ///< Ignored on a periodic axis.
+  Wall edge;            ///< Of the case's `domain`.
+  /// Element i is the time derivative of order i + 1 (`initial_t`, `initial_tt`, ...). The last is one that
+  /// the case gives; the others are 0 unless given.
+  std::vector<FormulaOrFile> initial_derivatives;
+  std::vector<Hold> holds;   ///< Where they overlap, the last one counts.
+  bool is_positive = false;  ///< Declared never to be negative; `pinn` keeps it so.
+};
+
+/// A point of the grid's rectangle, walls included, at which every unknown is recorded.
+struct Probe {
+  std::string name;
+  double x = 0;
+  double y = 0;
+  std::string where;
+};
+
+/// An expression whose integral over the domain is recorded.
+struct Integral {
+  std::string name;
+  Formula formula;
+};
+
+enum class Scheme : std::uint8_t { automatic, euler };
+
+struct Timing {
+  std::vector<double> frames;  ///< Positive and ascending; the run ends at the last.
+  Scheme scheme = Scheme::automatic;
+  double tolerance = 1e-5;
+  std::optional<Located<double>> dt;
+  std::optional<double> steady;  ///< The run ends once the relative rate of change is below this.
+};
+
+/// How `pinn` trains. What is left out is chosen to suit the case.
+struct PinnOptions {
+  enum class Network : std::uint8_t { group, plain, augmented, symmetrized };
+  enum class Constraint : std::uint8_t { hard, penalty };
+
+  /// The values of one field that training covers.
+  struct Range {
+    std::string field;
+    double low = 0;
+    double high = 0;
+  };
+
+  Network network = Network::group;
+  std::optional<int> channels;
+  std::optional<int> layers;
+  std::optional<std::int64_t> steps;
+  std::optional<double> seconds;  ///< Of processor time, in place of `steps`.
+  Constraint walls = Constraint::hard;
+  Constraint initial = Constraint::hard;
+  Constraint conservation = Constraint::hard;
+  Constraint positivity = Constraint::hard;
+  double penalty_weight = 1;
+  std::vector<Range> ranges;
+  std::optional<double> tolerance;  ///< Of the check on each step of a rollout.
+};
+
+struct Case {
+  std::string text;              ///< TOML that reproduces this case, overrides included.
+  std::filesystem::path folder;  ///< Files are found relative to this.
+  Grid grid;
+  std::optional<Formula> domain;  ///< The cells where it is zero are left out.
+  std::vector<Parameter> parameters;
+  std::vector<Unknown> unknowns;
+  Timing time;
+  Located<std::string> operator_name{"learned", ""};
+  Precision precision = Precision::f64;
+  std::int64_t seed = 0;
+  std::vector<Probe> probes;
+  std::vector<Integral> integrals;
+  PinnOptions pinn;
+};
+
+}  // namespace equipde

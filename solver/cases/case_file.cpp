@@ -1,0 +1,337 @@
+#include "solver/case_file.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <limits>
+#include <set>
+
+#include "data/error.hpp"
+#include "data/files/input_file.hpp"
+#include "data/runs/run_file.hpp"
+#include "data/settings/setting_values.hpp"
+#include "solver/case_grid.hpp"
+#include "solver/cases/case_pinn.hpp"
+#include "solver/operator.hpp"
+
+namespace equipde {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t max_file_bytes = 1 << 20;
+constexpr int max_initial_derivative = 3;
+constexpr int max_frames = 100'000;
+constexpr double least_tolerance = 1e-14;
+constexpr double most_tolerance = 0.1;
+constexpr PerSide<std::string_view> side_names{"left", "right", "bottom", "top"};
+
+Formula read_formula(const Setting& setting) {
+  if (const auto* text = std::get_if<std::string>(&setting.value)) return {*text, setting.where};
+  if (setting.find("file") != nullptr) {
+    throw InputError(
+        setting.where,
+        fmt::format("{} cannot come from a file; make the file a parameter, and use its name here",
+                    setting.path));
+  }
+  if (!std::holds_alternative<double>(setting.value) &&
+      !std::holds_alternative<std::int64_t>(setting.value)) {
+    refuse(setting, "a number or an expression in quotes");
+  }
+  return {fmt::format("{}", as_number(setting)), setting.where};
+}
+
+FormulaOrFile read_formula_or_file(Setting& setting, const fs::path& folder) {
+  if (!std::holds_alternative<Setting::Table>(setting.value)) return {read_formula(setting)};
+  check_keys(setting, {"file"});
+  Setting& name = required(setting, "file");
+  if (as_text(name).empty()) refuse(name, "a file's name");
+  // A name typed on the command line may be completed by the shell, from the working folder.
+  std::error_code ignored;
+  if (name.where == assigned_where && fs::exists(FieldSource(as_text(name)).file, ignored)) {
+    name.value = fs::absolute(as_text(name)).string();
+  }
+  return {{"", name.where}, FieldSource(as_text(name), folder)};
+}
+
+/// The entry `a` or `b` of `table`, if any. An override displaces the file's alternative; other clashes are
+/// refused.
+const Setting* one_of(Setting& table, std::string_view a, std::string_view b) {
+  const Setting* first = table.find(a);
+  const Setting* second = table.find(b);
+  if (first == nullptr || second == nullptr) return first != nullptr ? first : second;
+  const bool first_is_override = first->where == assigned_where;
+  if (first_is_override == (second->where == assigned_where)) {
+    throw InputError(second->where, fmt::format("{} has both {} and {}; keep one", table.path, a, b));
+  }
+  std::erase_if(std::get<Setting::Table>(table.value).entries,
+                [&](const Setting& entry) { return entry.key == (first_is_override ? b : a); });
+  return table.find(first_is_override ? a : b);
+}
+
+Wall read_wall(Setting& wall) {
+  constexpr std::string_view expected = "{ value = ... } or { gradient = ... }";
+  if (!std::holds_alternative<Setting::Table>(wall.value)) refuse(wall, expected);
+  check_keys(wall, {"value", "gradient"});
+  const Setting* given = one_of(wall, "value", "gradient");
+  if (given == nullptr) refuse(wall, expected);
+  return {given->key == "value" ? Wall::Kind::value : Wall::Kind::gradient, read_formula(*given)};
+}
+
+void read_boundary(Setting& boundary, const Case& problem, Unknown& unknown) {
+  check_keys(boundary, {"left", "right", "bottom", "top", "edge", "all"});
+  Setting* all = boundary.find("all");
+  const Wall rest = all != nullptr ? read_wall(*all) : Wall{};
+  for (const Side side : all_sides) {
+    Setting* named = boundary.find(side_names[index_of(side)]);
+    if (!problem.grid.along(normal_of(side)).periodic) {
+      unknown.walls[index_of(side)] = named != nullptr ? read_wall(*named) : rest;
+    } else if (named != nullptr) {
+      throw InputError(named->where,
+                       fmt::format("there is no {} wall, since {} is periodic; remove one or the other",
+                                   named->key, normal_of(side) == Axis::x ? "x" : "y"));
+    }
+  }
+  Setting* edge = boundary.find("edge");
+  if (problem.domain) {
+    unknown.edge = edge != nullptr ? read_wall(*edge) : rest;
+  } else if (edge != nullptr) {
+    throw InputError(edge->where,
+                     "there is no edge, since the grid has no domain; set grid.domain, or use all");
+  }
+}
+
+std::vector<Hold> read_holds(const Setting& list) {
+  constexpr std::string_view expected = R"([{ where = "...", value = ... }])";
+  std::vector<Hold> holds;
+  for (const Setting& item : as_list(list, expected)) {
+    if (!std::holds_alternative<Setting::Table>(item.value)) refuse(list, expected);
+    check_keys(item, {"where", "value"});
+    holds.push_back({read_formula(required(item, "where")), read_formula(required(item, "value"))});
+  }
+  return holds;
+}
+
+std::vector<FormulaOrFile> read_initial_derivatives(Setting& table, const fs::path& folder) {
+  std::vector<FormulaOrFile> derivatives;
+  for (int order = 1; order <= max_initial_derivative; ++order) {
+    if (Setting* given = table.find("initial_" + std::string(order, 't'))) {
+      derivatives.resize(order - 1, {{"0", table.where}});
+      derivatives.push_back(read_formula_or_file(*given, folder));
+    }
+  }
+  return derivatives;
+}
+
+Unknown read_unknown(Setting& table, const Case& problem) {
+  if (!std::holds_alternative<Setting::Table>(table.value)) {
+    throw InputError(table.where,
+                     fmt::format("{} belongs in a field's own table, such as [fields.u]", table.key));
+  }
+  if (is_reserved_in_run_file(table.key)) {
+    throw InputError(
+        table.where,
+        fmt::format(R"(a field cannot be called "{0}", since the run file uses /{0})", table.key));
+  }
+  check_keys(table, {"equation", "initial", "exact", "boundary", "hold", "initial_t", "initial_tt",
+                     "initial_ttt", "positive"});
+  const Setting& equation = required(table, "equation");
+  Unknown unknown{table.key,
+                  {as_text(equation), equation.where},
+                  read_formula_or_file(required(table, "initial"), problem.folder)};
+  unknown.initial_derivatives = read_initial_derivatives(table, problem.folder);
+  if (const Setting* exact = table.find("exact")) unknown.exact = read_formula(*exact);
+  if (Setting* boundary = table.find("boundary")) read_boundary(*boundary, problem, unknown);
+  if (const Setting* holds = table.find("hold")) unknown.holds = read_holds(*holds);
+  if (const Setting* positive = table.find("positive")) {
+    if (!std::holds_alternative<bool>(positive->value)) refuse(*positive, "true or false");
+    unknown.is_positive = std::get<bool>(positive->value);
+  }
+  return unknown;
+}
+
+/// Works from the decimal digits of `end` in extended precision, so that the third of ten frames to 0.1 is at
+/// 0.03 and not 0.030000000000000006.
+std::vector<double> even_frames(double end, int count) {
+  const std::string digits = fmt::format("{}", end);
+  long double precise_end = end;
+  std::from_chars(digits.data(), digits.data() + digits.size(), precise_end);
+  std::vector<double> frames(count, end);
+  for (int k = 1; k < count; ++k) frames[k - 1] = static_cast<double>(precise_end * k / count);
+  return frames;
+}
+
+std::vector<double> listed_frames(const Setting& times, double end) {
+  const auto items = as_list(times, "a list of times");
+  if (items.size() > max_frames) refuse(times, fmt::format("at most {} times", max_frames));
+  std::vector<double> frames;
+  for (const Setting& item : items) {
+    const double time = as_number(item);
+    if (time < 0 || time > end) refuse(item, fmt::format("between 0 and time.end = {}", end));
+    if (!frames.empty() && time <= frames.back()) refuse(times, "ascending");
+    frames.push_back(time);
+  }
+  std::erase(frames, 0.0);  // The initial state is always saved.
+  if (frames.empty() || frames.back() < end) frames.push_back(end);
+  return frames;
+}
+
+Timing read_timing(Setting& section) {
+  check_keys(section, {"end", "frames", "times", "scheme", "tolerance", "dt", "steady"});
+  Timing timing;
+  const double end = as_positive(required(section, "end"));
+  const Setting* frames = one_of(section, "frames", "times");
+  if (frames != nullptr && frames->key == "times") {
+    timing.frames = listed_frames(*frames, end);
+  } else {
+    timing.frames = even_frames(end, frames != nullptr ? as_integer(*frames, 1, max_frames) : 10);
+  }
+  if (const Setting* scheme = section.find("scheme")) {
+    timing.scheme = as_choice(*scheme, {"auto", "euler"}) == "auto" ? Scheme::automatic : Scheme::euler;
+  }
+  if (const Setting* tolerance = section.find("tolerance")) {
+    timing.tolerance = as_number(*tolerance);
+    if (timing.tolerance < least_tolerance || timing.tolerance > most_tolerance) {
+      refuse(*tolerance, fmt::format("between {} and {}", least_tolerance, most_tolerance));
+    }
+  }
+  if (const Setting* dt = section.find("dt")) timing.dt = {as_positive(*dt), dt->where};
+  if (const Setting* steady = section.find("steady")) timing.steady = as_positive(*steady);
+  return timing;
+}
+
+void read_solver(Setting& section, Case& problem) {
+  check_keys(section, {"operator", "precision", "seed"});
+  if (Setting* name = section.find("operator")) {
+    if (name->where == assigned_where) name->value = anchored_to_working_folder(as_text(*name));
+    problem.operator_name = {as_text(*name), name->where};
+  }
+  if (const Setting* precision = section.find("precision")) {
+    problem.precision = as_choice(*precision, {"f64", "f32"}) == "f64" ? Precision::f64 : Precision::f32;
+  }
+  if (const Setting* seed = section.find("seed")) {
+    problem.seed = as_integer(*seed, 0, std::numeric_limits<std::int64_t>::max());
+  }
+}
+
+Probe read_probe(const Setting& point, const Grid& grid) {
+  const auto coordinates = as_list(point, "a point [x, y]", 2);
+  const auto within = [&](const Setting& coordinate, const GridAxis& axis, char name) {
+    const double value = as_number(coordinate);
+    const double high = axis.low + axis.cells * grid.spacing;
+    const double round_off = 1e-9 * (high - axis.low);
+    if (value < axis.low - round_off || value > high + round_off) {
+      throw InputError(
+          point.where,
+          fmt::format(R"(probe "{}" is outside the grid: {} = {} is not between {:.10g} and {:.10g})",
+                      point.key, name, value, axis.low, high));
+    }
+    return value;
+  };
+  return {point.key, within(coordinates[0], grid.x, 'x'), within(coordinates[1], grid.y, 'y'), point.where};
+}
+
+/// The names must suit HDF5 and netCDF, and differ.
+void check_series_names(const Case& problem) {
+  std::set<std::string> taken{"t"};
+  for (const auto& [name, where] : series_names(problem)) {
+    const auto is_plain = [](unsigned char c) {
+      return c > 127 || std::isalnum(c) != 0 || c == '_' || c == '-' || c == '.';
+    };
+    if (name.empty() || name[0] == '-' || name[0] == '.' || !std::ranges::all_of(name, is_plain)) {
+      throw InputError(
+          where,
+          fmt::format(R"("{}" cannot name a series in the run file; use letters, digits and _)", name));
+    }
+    if (!taken.insert(name).second) {
+      throw InputError(where,
+                       fmt::format("the run file already has a /series/{}; choose another name", name));
+    }
+  }
+}
+
+}  // namespace
+
+Case parse_case(std::string_view text, const fs::path& file, std::span<const std::string> overrides) {
+  Setting root = parse_settings(text, file);
+  for (const std::string& assignment : overrides) assign(root, assignment);
+  check_keys(root, {"grid", "parameters", "fields", "time", "solver", "probes", "integrals", "pinn"});
+
+  Case problem{.folder = file.parent_path(), .grid = read_grid(required(root, "grid"))};
+  if (const Setting* domain = required(root, "grid").find("domain")) problem.domain = read_formula(*domain);
+  if (Setting* parameters = root.find("parameters")) {
+    for (Setting& entry : as_table(*parameters)) {
+      problem.parameters.push_back({entry.key, read_formula_or_file(entry, problem.folder)});
+    }
+  }
+  Setting* fields = root.find("fields");
+  if (fields == nullptr || as_table(*fields).empty()) {
+    throw InputError(root.where, "there is no field; add [fields.u] with an equation and an initial state");
+  }
+  for (Setting& entry : as_table(*fields)) {
+    problem.unknowns.push_back(read_unknown(entry, problem));
+  }
+  problem.time = read_timing(required(root, "time"));
+  problem.operator_name.where = root.where;
+  if (Setting* solver = root.find("solver")) read_solver(*solver, problem);
+  if (const Setting* probes = root.find("probes")) {
+    for (const Setting& entry : as_table(*probes)) problem.probes.push_back(read_probe(entry, problem.grid));
+  }
+  if (const Setting* integrals = root.find("integrals")) {
+    for (const Setting& entry : as_table(*integrals))
+      problem.integrals.push_back({entry.key, read_formula(entry)});
+  }
+  if (Setting* pinn = root.find("pinn")) {
+    one_of(*pinn, "steps", "seconds");
+    problem.pinn = read_pinn_options(*pinn, problem.unknowns);
+  }
+  check_series_names(problem);
+  problem.text = overrides.empty() ? std::string(text) : to_toml(root);
+  return problem;
+}
+
+Case read_case(const fs::path& file, std::span<const std::string> overrides) {
+  return parse_case(read_bytes(file, max_file_bytes), file, overrides);
+}
+
+std::vector<Located<std::string>> series_names(const Case& problem) {
+  std::vector<Located<std::string>> names;
+  for (const Probe& probe : problem.probes) {
+    for (const Unknown& unknown : problem.unknowns)
+      names.push_back({probe.name + "_" + unknown.name, probe.where});
+  }
+  for (const Integral& integral : problem.integrals) names.push_back({integral.name, integral.formula.where});
+  return names;
+}
+
+std::vector<Located<fs::path>> data_files(const Case& problem) {
+  std::vector<Located<fs::path>> files;
+  const auto add = [&](const FormulaOrFile& data) {
+    if (data.file) files.push_back({data.file->file, data.where});
+  };
+  for (const Parameter& parameter : problem.parameters) add(parameter.formula);
+  for (const Unknown& unknown : problem.unknowns) {
+    add(unknown.initial);
+    std::ranges::for_each(unknown.initial_derivatives, add);
+  }
+  return files;
+}
+
+std::vector<fs::path> input_files(const Case& problem, const fs::path& case_file) {
+  std::vector<fs::path> files{case_file, problem.folder / problem.operator_name.value};
+  for (const auto& data : data_files(problem)) files.push_back(data.value);
+  return files;
+}
+
+std::string anchored_to_working_folder(const std::string& operator_name) {
+  const std::vector<std::string> builtins = builtin_operator_names();
+  if (std::ranges::find(builtins, operator_name) != builtins.end()) return operator_name;
+  const fs::path file(operator_name);
+  std::error_code ignored;
+  const bool is_file = file.has_extension() || file.has_parent_path() || fs::exists(file, ignored);
+  return is_file ? fs::absolute(file).string() : operator_name;
+}
+
+}  // namespace equipde

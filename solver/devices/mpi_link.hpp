@@ -1,0 +1,19 @@
+// The way to MPI, which is loaded only into processes that a launcher started as several.
+#pragma once
+
+#include <memory>
+
+#include "solver/devices/communicator.hpp"
+
+namespace equipde {
+
+/// Whether mpirun or srun started this process as one of several.
+[[nodiscard]] bool is_one_of_several();
+
+/// Starts MPI, which ends with the link. Throws InputError if this build has no MPI.
+[[nodiscard]] std::unique_ptr<Communicator::Link> open_mpi_link();
+
+}  // namespace equipde
+
+/// The MPI library's one entry point. The caller owns the result.
+extern "C" equipde::Communicator::Link* equipde_mpi();

@@ -1,0 +1,92 @@
+// A system on a device: its state, and the means by which integrators advance it.
+#pragma once
+
+#include <deque>
+#include <initializer_list>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "kernels/sweeper.hpp"
+#include "solver/devices/device.hpp"
+#include "solver/engine/lowering.hpp"
+#include "solver/engine/network_calls.hpp"
+#include "solver/engine/snapshot.hpp"
+#include "solver/engine/statistics.hpp"
+#include "solver/engine/walls.hpp"
+#include "solver/equations/system.hpp"
+#include "solver/expressions/sampler.hpp"
+
+namespace equipde {
+
+class Engine {
+ public:
+  /// Sets the initial state. Throws InputError if it is not finite.
+  Engine(const System& system, const Operator& op, const SweeperSetup& setup, Device device);
+
+  /// The program lives as long as the engine.
+  LoweredProgram& compile(std::span<const std::optional<Expr>> outputs, std::span<const Expr> watched,
+                          const Operator& with);
+
+  /// Queues one level for `slots`. Its arguments are the time, which also sets the walls, and then
+  /// coefficients.
+  void push(Slots& slots, LoweredProgram& lowered, std::initializer_list<double> arguments);
+
+  /// Runs what is queued, and returns the extents that the last level watches.
+  std::vector<Extent> finish(Slots& slots);
+
+  /// All the values imposed on an unknown so far: at walls, at the domain's edge and in held regions.
+  [[nodiscard]] const Extent& imposed_values(int unknown) const { return imposed_[unknown]; }
+
+  void archive(Archive& archive);
+
+  /// Throws Diverged.
+  [[noreturn]] void diverge(int unknown, double at_time) const;
+
+  const System& system;
+  const Operator& op;
+  const SweeperSetup setup;
+  const Device device;
+  Walls walls;
+  std::unique_ptr<Sweeper> sweeper;
+
+  Slots fields;
+  std::vector<Extent> initial_extents;
+  double time = 0;
+  bool is_steady = false;  ///< Set by the integrator, which ends the run.
+  const std::uint64_t seed = system.seed;
+  std::uint64_t random_key = 0;  ///< Chooses the noise of the levels pushed from now on.
+  Statistics statistics;
+
+ private:
+  void set_initial_state(const Equation& equation);
+  void note_outline_values(double at_time);
+  void merge_across_processes(std::vector<Extent>& extents);
+  int plane_of(int cell_data);
+  LoweredProgram& lowered(std::span<const std::optional<Expr>> outputs, std::span<const Expr> watched,
+                          const Operator& with);
+
+  /// A value imposed on the outline of a mask or a held region.
+  struct OutlineValue {
+    int unknown;
+    std::span<const Cut> cuts;
+    PointSampler value;
+    bool is_moving;
+  };
+
+  std::vector<OutlineValue> outlines_;  ///< Those that may yet bring new values.
+  std::vector<Extent> imposed_;
+  std::map<int, int> planes_;  ///< By the tree's cell data.
+  std::deque<LoweredProgram> programs_;
+  std::unique_ptr<InvariantNetwork> network_;
+  /// The network's calls that must come before a program, each with the program that prepares it.
+  std::map<const LoweredProgram*, std::vector<std::pair<NetworkCall, LoweredProgram*>>> calls_;
+  std::size_t longest_queue_;
+  std::vector<Level> queue_;
+  std::vector<double> scalars_;
+  std::vector<std::size_t> scalars_end_;
+};
+
+}  // namespace equipde

@@ -1,0 +1,169 @@
+#include "solver/expressions/calculus.hpp"
+
+#include <algorithm>
+#include <numbers>
+#include <utility>
+
+namespace equipde {
+namespace {
+
+/// Keeps the slope of a root finite at zero.
+constexpr double root_floor = 1e-12;
+
+/// The partial derivatives of a pointwise node with respect to its two operands.
+std::pair<Expr, Expr> slopes(Expr f) {
+  const Expr a = f.a();
+  const Expr b = f.b();
+  const Expr zero = f.tree->constant(0);
+  const Expr one = f.tree->constant(1);
+  const auto gaussian = [&] { return 2 * std::numbers::inv_sqrtpi * call(Op::exp, -(a * a)); };
+  const auto floored = [](Expr x) { return root_floor + call(Op::abs, x); };
+  // clang-format off
+  switch (f.node().op()) {
+    case Op::add: return {one, one};
+    case Op::subtract: return {one, -one};
+    case Op::multiply: return {b, a};
+    case Op::divide: return {1 / b, -f / b};
+    case Op::power: return {b * call(Op::power, floored(a), b - one), f * call(Op::log, floored(a))};
+    case Op::min: return {call(Op::less, a, b), call(Op::less_equal, b, a)};
+    case Op::max: return {call(Op::less, b, a), call(Op::less_equal, a, b)};
+    case Op::atan2: return {b / floored(a * a + b * b), -a / floored(a * a + b * b)};
+    case Op::negate: return {-one, zero};
+    case Op::abs: return {call(Op::sign, a), zero};
+    case Op::sqrt: return {0.5 / call(Op::sqrt, floored(a)), zero};
+    case Op::exp: return {f, zero};
+    case Op::log: return {1 / a, zero};
+    case Op::sin: return {call(Op::cos, a), zero};
+    case Op::cos: return {-call(Op::sin, a), zero};
+    case Op::tan: return {1 + f * f, zero};
+    case Op::asin: return {1 / call(Op::sqrt, floored(1 - a * a)), zero};
+    case Op::acos: return {-1 / call(Op::sqrt, floored(1 - a * a)), zero};
+    case Op::atan: return {1 / (1 + a * a), zero};
+    case Op::sinh: return {call(Op::cosh, a), zero};
+    case Op::cosh: return {call(Op::sinh, a), zero};
+    case Op::tanh: return {1 - f * f, zero};
+    case Op::erf: return {gaussian(), zero};
+    case Op::erfc: return {-gaussian(), zero};
+    case Op::less: case Op::less_equal: case Op::equal: case Op::sign: case Op::floor: break;
+  }
+  // clang-format on
+  return {zero, zero};
+}
+
+}  // namespace
+
+std::map<NodeId, Expr> partials(Expr root) {
+  Tree& tree = *root.tree;
+  std::map<NodeId, Expr> leaves;
+  std::map<NodeId, Expr> pending;
+  const auto add = [&](Expr node, Expr slope) {
+    if (!node.depends(on_slots)) return;
+    const bool is_entered = node.node().kind == Node::Kind::pointwise && tree.description(node.id) == nullptr;
+    auto& partial = is_entered ? pending : leaves;
+    Expr& sum = partial.try_emplace(node.id, tree.constant(0)).first->second;
+    sum = sum + slope;
+  };
+  add(root, tree.constant(1));
+  while (!pending.empty()) {
+    const auto entry = pending.extract(std::prev(pending.end()));
+    const Expr node{&tree, entry.key()};
+    const auto [by_a, by_b] = slopes(node);
+    add(node.a(), entry.mapped() * by_a);
+    add(node.b(), entry.mapped() * by_b);
+  }
+  return leaves;
+}
+
+Expr substituted(Expr root, const std::map<NodeId, Expr>& replacements) {
+  Tree& tree = *root.tree;
+  std::map<NodeId, Expr> images = replacements;
+  for (const NodeId id : tree.below({&root.id, 1})) {
+    const Node node = tree[id];
+    if (!images.contains(id))
+      images[id] = node.a < 0 ? Expr{&tree, id} : tree.rebuilt(node, images[node.a], images[node.b]);
+  }
+  return images[root.id];
+}
+
+std::vector<int> slots_in(Expr root) {
+  std::vector<int> slots;
+  for (const NodeId id : root.tree->below({&root.id, 1})) {
+    if (const Node& node = (*root.tree)[id]; node.kind == Node::Kind::slot) slots.push_back(node.index);
+  }
+  std::ranges::sort(slots);
+  return slots;
+}
+
+std::vector<Expr> pointwise_inputs(Expr root) {
+  const auto is_whole = [](const Node& node) {
+    return node.kind != Node::Kind::pointwise || node.is_static();
+  };
+  std::vector<Expr> parts;
+  for (const NodeId id : root.tree->below({&root.id, 1}, is_whole)) {
+    if (const Node& node = (*root.tree)[id]; is_whole(node) && !node.is_uniform())
+      parts.push_back({root.tree, id});
+  }
+  return parts;
+}
+
+Expr time_derivative(Expr formula) {
+  Tree& tree = *formula.tree;
+  const Expr stand_in = tree.slot(0);
+  auto slope = partials(substituted(formula, {{tree.time().id, stand_in}}));
+  return slope.empty() ? tree.constant(0) : substituted(slope[stand_in.id], {{stand_in.id, tree.time()}});
+}
+
+int reach_of(Expr root, int radius) {
+  std::vector<int> reach(root.id + 1);
+  for (const NodeId id : root.tree->below({&root.id, 1})) {
+    const Node& node = (*root.tree)[id];
+    if (node.a < 0) continue;
+    const int own = node.kind == Node::Kind::shift ? 1 : radius;
+    reach[id] = std::max(reach[node.a], reach[node.b]) + (node.is_stencil() ? own : 0);
+  }
+  return reach.back();
+}
+
+std::optional<Expr> coefficient_of(Expr sum, Expr of) {
+  Tree& tree = *sum.tree;
+  std::map<NodeId, Expr> coefficients{{of.id, tree.constant(1)}};
+  for (const NodeId id : tree.below({&sum.id, 1})) {
+    const Node node = tree[id];
+    const bool in_a = coefficients.contains(node.a);
+    const bool in_b = coefficients.contains(node.b);
+    if (id == of.id || (!in_a && !in_b)) continue;
+    const bool is_linear = node.is(Op::add) || node.is(Op::subtract) || node.is(Op::negate) ||
+                           (node.is(Op::multiply) && in_a != in_b) || (node.is(Op::divide) && !in_b);
+    if (!is_linear) return std::nullopt;
+    const auto [by_a, by_b] = slopes({&tree, id});
+    Expr total = tree.constant(0);
+    if (in_a) total = total + by_a * coefficients[node.a];
+    if (in_b) total = total + by_b * coefficients[node.b];
+    coefficients[id] = total;
+  }
+  return coefficients.contains(sum.id) ? std::optional(coefficients[sum.id]) : std::nullopt;
+}
+
+std::optional<Expr> factor_of(Expr product, Expr of) {
+  Expr factor = product.tree->constant(1);
+  while (product != of) {
+    const Node node = product.node();
+    if (node.is(Op::negate)) {
+      factor = -factor;
+    } else if (node.is(Op::divide)) {
+      factor = factor / product.b();
+    } else if (!node.is(Op::multiply)) {
+      return std::nullopt;
+    } else if (product.b() == of || !product.a().depends(on_slots)) {
+      factor = factor * product.a();
+      product = product.b();
+      continue;
+    } else {
+      factor = factor * product.b();
+    }
+    product = product.a();
+  }
+  return factor;
+}
+
+}  // namespace equipde

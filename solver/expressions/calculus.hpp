@@ -1,0 +1,36 @@
+// Symbolic work on expressions.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "solver/expressions/tree.hpp"
+
+namespace equipde {
+
+/// ∂root/∂leaf, for the slots, and the stencils and described nodes with slots below, that the root combines
+/// pointwise.
+[[nodiscard]] std::map<NodeId, Expr> partials(Expr root);
+
+[[nodiscard]] Expr substituted(Expr root, const std::map<NodeId, Expr>& replacements);
+
+/// The slots that `root` reads, ascending.
+[[nodiscard]] std::vector<int> slots_in(Expr root);
+
+/// The parts that `root` combines pointwise: slots, stencils, noise, and its largest static parts that vary.
+[[nodiscard]] std::vector<Expr> pointwise_inputs(Expr root);
+
+/// ∂/∂t of a formula without slots.
+[[nodiscard]] Expr time_derivative(Expr formula);
+
+/// How many cells away `root` reads, if each derivative has this radius.
+[[nodiscard]] int reach_of(Expr root, int radius);
+
+/// a, if `sum` is written as a * `of` + b, where neither a nor b contains `of`.
+[[nodiscard]] std::optional<Expr> coefficient_of(Expr sum, Expr of);
+
+/// k, if `product` is written as k * `of`: by multiplying, dividing and negating alone.
+[[nodiscard]] std::optional<Expr> factor_of(Expr product, Expr of);
+
+}  // namespace equipde

@@ -1,0 +1,86 @@
+// Evaluates a formula in x, y and t on a lattice of points, in double precision on the host.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "kernels/cpu/row_kernels.hpp"
+#include "solver/expressions/tree.hpp"
+#include "solver/expressions/uniforms.hpp"
+
+namespace equipde {
+
+/// Parts of the formula that depend on one coordinate alone are evaluated along that axis only.
+class Sampler {
+ public:
+  explicit Sampler(Expr formula);
+
+  /// values[j * xs.size() + i] = formula(xs[i], ys[j], time)
+  void sample(std::span<const double> xs, std::span<const double> ys, double time, std::span<double> values);
+
+ private:
+  /// The nodes of one dependence, as operations on a few reused rows.
+  struct Phase {
+    struct Step {
+      cpu::PointwiseKernel<double> kernel;  ///< Null to fetch leaf `a`.
+      int out;
+      int a;
+      int b;
+    };
+
+    Phase() = default;
+    Phase(const Tree& tree, std::span<const NodeId> roots, int dependence);
+
+    template <class Fetch>
+    void run(double* rows, int count, Fetch fetch) const;
+
+    std::vector<NodeId> leaves;
+    std::vector<Step> steps;
+    std::vector<int> root_rows;
+    int row_count = 0;
+  };
+
+  /// Where a leaf's values come from: its dependence, and its place among the roots of that dependence.
+  struct Source {
+    int dependence;
+    int index;
+    const CellData* cell_data;  ///< Or null.
+  };
+
+  void sample_block(std::span<const double> xs, std::span<const double> ys, std::span<const double> uniforms,
+                    double* rows, double* values, std::size_t pitch) const;
+
+  /// Indexed by dependence: on_x, on_y, or both.
+  std::array<Phase, 4> phases_;
+  std::array<std::vector<Source>, 4> sources_;
+  Uniforms uniforms_;
+};
+
+/// The same at scattered points, where every slot stands for `u`.
+class PointSampler {
+ public:
+  explicit PointSampler(Expr formula)
+      : tree_(formula.tree),
+        reads_cell_data_(formula.depends(on_cell_data)),
+        nodes_(*formula.tree, {&formula.id, 1}) {}
+
+  [[nodiscard]] double operator()(double x, double y, double time = 0, double u = 0);
+  [[nodiscard]] bool reads_cell_data() const { return reads_cell_data_; }
+
+ private:
+  const Tree* tree_;
+  bool reads_cell_data_;
+  Uniforms nodes_;
+  std::vector<double> result_;
+};
+
+/// A formula's values at the cells' centres.
+[[nodiscard]] Field sample_cells(Expr formula, const Grid& grid, double time = 0);
+
+/// Calls `visit(first_row, values)` with a formula's values at the cells' centres, a band of rows at a time.
+void sample_in_bands(Expr formula, const Grid& grid, double time,
+                     const std::function<void(int, std::span<const double>)>& visit);
+
+}  // namespace equipde

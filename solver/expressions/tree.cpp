@@ -1,0 +1,147 @@
+#include "solver/expressions/tree.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace equipde {
+namespace {
+
+/// Up to this power, multiplying is both faster and as accurate.
+constexpr double largest_multiplied_power = 32;
+
+Expr integer_power(Expr base, int exponent) {
+  if (exponent < 0) return 1 / integer_power(base, -exponent);
+  if (exponent == 0) return base.tree->constant(1);
+  const Expr half = integer_power(base, exponent / 2);
+  return exponent % 2 == 0 ? half * half : half * half * base;
+}
+
+Expr dx(Expr u) { return u.tree->derivative(Derivative::dx, u); }
+Expr dy(Expr u) { return u.tree->derivative(Derivative::dy, u); }
+Expr p(Expr u) { return u.tree->derivative(Derivative::p, u); }
+Expr q(Expr u) { return u.tree->derivative(Derivative::q, u); }
+
+}  // namespace
+
+std::optional<double> Expr::constant() const {
+  const Node& own = (*tree)[id];
+  return own.kind == Node::Kind::constant ? std::optional(own.value) : std::nullopt;
+}
+
+std::size_t Tree::Identity::operator()(const Node& node) const noexcept {
+  auto hash = std::bit_cast<std::uint64_t>(node.value);
+  for (const int part : {static_cast<int>(node.kind), node.index, node.a, node.b}) {
+    hash = hash * 0x9e3779b97f4a7c15U + static_cast<unsigned>(part);
+  }
+  return hash;
+}
+
+bool Tree::Identity::operator()(const Node& left, const Node& right) const noexcept {
+  return left.kind == right.kind && left.index == right.index && left.a == right.a && left.b == right.b &&
+         std::bit_cast<std::uint64_t>(left.value) == std::bit_cast<std::uint64_t>(right.value);
+}
+
+Expr Tree::intern(const Node& node) {
+  const auto [entry, is_new] = ids_.try_emplace(node, size());
+  if (is_new) nodes_.push_back(node);
+  return {this, entry->second};
+}
+
+Expr Tree::constant(double value) { return intern({.value = value}); }
+
+Expr Tree::coordinate(Axis axis) {
+  return intern({.kind = Node::Kind::coordinate,
+                 .index = static_cast<int>(axis),
+                 .dependence = axis == Axis::x ? on_x : on_y});
+}
+
+Expr Tree::argument(int index) {
+  return intern({.kind = Node::Kind::argument, .index = index, .dependence = on_arguments});
+}
+
+Expr Tree::slot(int index) {
+  return intern({.kind = Node::Kind::slot, .index = index, .dependence = on_slots});
+}
+
+Expr Tree::random(int stream) {
+  return intern({.kind = Node::Kind::random, .index = stream, .dependence = on_noise});
+}
+
+Expr Tree::cell_data(CellData values) {
+  cell_data_.push_back(std::move(values));
+  return intern({.kind = Node::Kind::cell_data,
+                 .index = static_cast<int>(cell_data_.size()) - 1,
+                 .dependence = on_x | on_y | on_cell_data});
+}
+
+std::optional<Expr> Tree::simplified(Op op, Expr a, Expr b) {
+  const std::optional<double> left = a.constant();
+  const std::optional<double> right = b.constant();
+  if (left && right) return constant(apply(op, *left, *right));
+  if (op == Op::add && left == 0) return b;
+  if ((op == Op::add || op == Op::subtract) && right == 0) return a;
+  if (op == Op::subtract && left == 0) return -b;
+  if (op == Op::multiply && (left == 1 || right == 0)) return b;
+  if (op == Op::multiply && left == 0) return a;
+  if ((op == Op::multiply || op == Op::divide) && right == 1) return a;
+  if (op == Op::negate && a.node().is(Op::negate)) return a.a();
+  if (op == Op::power && right == 0.5) return call(Op::sqrt, a);
+  if (op == Op::power && right && std::abs(*right) <= largest_multiplied_power &&
+      *right == std::floor(*right)) {
+    return integer_power(a, static_cast<int>(*right));
+  }
+  return std::nullopt;
+}
+
+Expr Tree::pointwise(Op op, Expr a, Expr b) {
+  if (const auto simpler = simplified(op, a, b)) return *simpler;
+  const auto dependence = static_cast<std::uint8_t>(nodes_[a.id].dependence | nodes_[b.id].dependence);
+  return intern({Node::Kind::pointwise, static_cast<int>(op), a.id, b.id, 0, dependence,
+                 std::max(nodes_[a.id].nesting, nodes_[b.id].nesting)});
+}
+
+Expr Tree::derivative(Derivative which, Expr of) {
+  if (nodes_[of.id].is_uniform()) return constant(0);
+  return intern({Node::Kind::derivative, static_cast<int>(which), of.id, of.id, 0, nodes_[of.id].dependence,
+                 nodes_[of.id].nesting + 1});
+}
+
+Expr Tree::shift(Expr of, Offset offset) {
+  const Node node = of.node();
+  if (node.is_uniform() || (offset.dx == 0 && offset.dy == 0)) return of;
+  return intern({Node::Kind::shift, offset.dx + 1 + 3 * (offset.dy + 1), of.id, of.id, 0, node.dependence,
+                 node.nesting});
+}
+
+Expr Tree::div_grad(Expr k, Expr u) {
+  if (k.node().is_uniform() || u.node().is_uniform()) return k * lap(u);
+  const auto dependence = static_cast<std::uint8_t>(k.node().dependence | u.node().dependence);
+  return intern(
+      {Node::Kind::div_grad, 0, k.id, u.id, 0, dependence, std::max(k.node().nesting, u.node().nesting) + 1});
+}
+
+Expr Tree::rebuilt(const Node& node, Expr a, Expr b) {
+  if (node.kind == Node::Kind::pointwise) return pointwise(node.op(), a, b);
+  if (node.kind == Node::Kind::shift) return shift(a, node.offset());
+  if (node.kind == Node::Kind::div_grad) return div_grad(a, b);
+  return derivative(static_cast<Derivative>(node.index), a);
+}
+
+Expr lap(Expr u) { return u.tree->derivative(Derivative::lap, u); }
+
+Expr grad_dot(Expr a, Expr b) { return dx(a) * dx(b) + dy(a) * dy(b); }
+
+Expr grad_cross(Expr a, Expr b) { return dx(a) * dy(b) - dy(a) * dx(b); }
+
+Expr div_grad(Expr k, Expr u) { return u.tree->div_grad(k, u); }
+
+Expr grad_sq(Expr u) { return grad_dot(u, u); }
+
+Expr grad_hess_grad(Expr u) {
+  return 0.5 * (lap(u) * grad_sq(u) + p(u) * (dx(u) * dx(u) - dy(u) * dy(u))) + q(u) * (dx(u) * dy(u));
+}
+
+Expr hess_sq(Expr u) { return 0.5 * (lap(u) * lap(u) + p(u) * p(u) + q(u) * q(u)); }
+
+}  // namespace equipde

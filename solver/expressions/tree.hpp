@@ -1,0 +1,204 @@
+// Expressions as one shared graph: equations, initial and wall data, and integrator stages alike.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <optional>
+#include <span>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "kernels/grid.hpp"
+#include "kernels/pointwise.hpp"
+#include "solver/expressions/cell_data.hpp"
+
+namespace equipde {
+
+using NodeId = int;
+
+/// The five stencils of an operator.
+enum class Derivative : std::uint8_t { dx, dy, lap, p, q };
+
+/// What a node's value can change with.
+enum Dependence : std::uint8_t {
+  on_x = 1,
+  on_y = 2,
+  on_arguments = 4,
+  on_slots = 8,
+  on_noise = 16,
+  on_cell_data = 32,  ///< Comes with on_x and on_y.
+  on_cell = on_x | on_y | on_slots | on_noise
+};
+
+/// From a cell to itself or one of its eight neighbours.
+struct Offset {
+  int dx = 0;
+  int dy = 0;
+};
+
+/// To the neighbour across each `Side`.
+inline constexpr PerSide<Offset> face_offsets{{{-1, 0}, {1, 0}, {0, -1}, {0, 1}}};
+
+struct Node {
+  /// An argument is a number given per level: the time, then an integrator's coefficients. `div_grad` is only
+  /// written; it must be discretized before it runs.
+  enum class Kind : std::uint8_t {
+    constant,
+    coordinate,
+    argument,
+    slot,
+    random,
+    cell_data,
+    pointwise,
+    derivative,
+    shift,
+    div_grad
+  };
+
+  Kind kind = Kind::constant;
+  int index = 0;  ///< Which axis, argument, slot, stream, cell data, operation, derivative or offset.
+  NodeId a = -1;
+  NodeId b = -1;
+  double value = 0;
+  std::uint8_t dependence = 0;
+  int nesting = 0;  ///< The most derivatives applied one after another.
+
+  [[nodiscard]] Op op() const { return static_cast<Op>(index); }
+  [[nodiscard]] bool is(Op operation) const { return kind == Kind::pointwise && op() == operation; }
+  [[nodiscard]] bool is_uniform() const { return (dependence & on_cell) == 0; }
+  /// Whether it is a pointwise function of x and y alone.
+  [[nodiscard]] bool is_static() const {
+    return (dependence & ~(on_x | on_y | on_cell_data)) == 0 && nesting == 0;
+  }
+  [[nodiscard]] bool is_stencil() const { return kind >= Kind::derivative; }
+  [[nodiscard]] Offset offset() const { return {index % 3 - 1, index / 3 - 1}; }
+};
+
+class Tree;
+
+/// A node with its tree, for writing formulas.
+struct Expr {
+  Tree* tree = nullptr;
+  NodeId id = -1;
+
+  [[nodiscard]] Node node() const;
+  [[nodiscard]] Expr a() const { return {tree, node().a}; }
+  [[nodiscard]] Expr b() const { return {tree, node().b}; }
+  [[nodiscard]] std::optional<double> constant() const;
+  [[nodiscard]] bool depends(int dependence) const { return (node().dependence & dependence) != 0; }
+
+  bool operator==(const Expr&) const = default;
+};
+
+/// A change in `operand` changes a value by at most `gain` times as much.
+struct Sensitivity {
+  /// The part that the operand plays: as itself, under a first or a second derivative, or as a conductivity.
+  enum class Role : std::uint8_t { local, first_derivative, second_derivative, coefficient };
+
+  Expr gain;
+  Expr operand;
+  Role role = Role::local;
+};
+
+/// Equal expressions share one node, constants are folded, and operands come before their users.
+class Tree {
+ public:
+  Tree() = default;
+  Tree(const Tree&) = delete;
+  Tree& operator=(const Tree&) = delete;
+
+  Expr constant(double value);
+  Expr coordinate(Axis axis);
+  Expr argument(int index);
+  Expr time() { return argument(0); }
+  Expr slot(int index);
+  /// Uniform in (0, 1), and new in each cell and level.
+  Expr random(int stream);
+  /// Continues as its mirror image past a wall.
+  Expr cell_data(CellData values);
+  Expr pointwise(Op op, Expr a, Expr b);
+  Expr derivative(Derivative which, Expr of);
+  Expr shift(Expr of, Offset offset);
+  Expr div_grad(Expr k, Expr u);
+  /// The same operation as `node`, on other operands.
+  Expr rebuilt(const Node& node, Expr a, Expr b);
+
+  /// States how a value built from shifts responds, which is tighter than what its parts would tell.
+  void describe(Expr value, std::vector<Sensitivity> sensitivities) {
+    if (value.depends(on_slots)) sensitivities_[value.id] = std::move(sensitivities);
+  }
+  /// Null if the node was not described.
+  [[nodiscard]] const std::vector<Sensitivity>* description(NodeId id) const {
+    const auto found = sensitivities_.find(id);
+    return found == sensitivities_.end() ? nullptr : &found->second;
+  }
+
+  [[nodiscard]] const CellData& cell_data_at(int index) const { return cell_data_[index]; }
+  [[nodiscard]] int cell_data_count() const { return static_cast<int>(cell_data_.size()); }
+  [[nodiscard]] const Node& operator[](NodeId id) const { return nodes_[id]; }
+  [[nodiscard]] int size() const { return static_cast<int>(nodes_.size()); }
+
+  /// The roots and all below them, in ascending order. Nodes for which `stop` holds are listed and not
+  /// entered.
+  template <class Stop>
+  [[nodiscard]] std::vector<NodeId> below(std::span<const NodeId> roots, Stop stop) const {
+    std::vector<char> reached(nodes_.size());
+    for (const NodeId root : roots) reached[root] = 1;
+    std::vector<NodeId> found;
+    for (NodeId id = size() - 1; id >= 0; --id) {
+      if (reached[id] == 0) continue;
+      found.push_back(id);
+      if (nodes_[id].a >= 0 && !stop(nodes_[id])) reached[nodes_[id].a] = reached[nodes_[id].b] = 1;
+    }
+    return {found.rbegin(), found.rend()};
+  }
+
+  [[nodiscard]] std::vector<NodeId> below(std::span<const NodeId> roots) const {
+    return below(roots, [](const Node&) { return false; });
+  }
+
+ private:
+  struct Identity {
+    std::size_t operator()(const Node& node) const noexcept;
+    bool operator()(const Node& left, const Node& right) const noexcept;
+  };
+
+  Expr intern(const Node& node);
+  std::optional<Expr> simplified(Op op, Expr a, Expr b);
+
+  std::vector<Node> nodes_;
+  std::unordered_map<Node, NodeId, Identity, Identity> ids_;
+  std::deque<CellData> cell_data_;
+  std::map<NodeId, std::vector<Sensitivity>> sensitivities_;
+};
+
+inline Node Expr::node() const { return (*tree)[id]; }
+
+inline Expr call(Op op, Expr a, Expr b) { return a.tree->pointwise(op, a, b); }
+inline Expr call(Op op, Expr a) { return call(op, a, a); }
+inline Expr call(Op op, Expr a, double b) { return call(op, a, a.tree->constant(b)); }
+
+inline Expr operator-(Expr a) { return call(Op::negate, a); }
+inline Expr operator+(Expr a, Expr b) { return call(Op::add, a, b); }
+inline Expr operator-(Expr a, Expr b) { return call(Op::subtract, a, b); }
+inline Expr operator*(Expr a, Expr b) { return call(Op::multiply, a, b); }
+inline Expr operator/(Expr a, Expr b) { return call(Op::divide, a, b); }
+inline Expr operator+(double a, Expr b) { return b.tree->constant(a) + b; }
+inline Expr operator-(double a, Expr b) { return b.tree->constant(a) - b; }
+inline Expr operator*(double a, Expr b) { return b.tree->constant(a) * b; }
+inline Expr operator/(double a, Expr b) { return b.tree->constant(a) / b; }
+
+inline Expr shift(Expr of, Offset offset) { return of.tree->shift(of, offset); }
+
+/// The differential invariants, in an operator's stencils.
+Expr lap(Expr u);
+Expr grad_sq(Expr u);
+Expr grad_hess_grad(Expr u);
+Expr hess_sq(Expr u);
+Expr grad_dot(Expr a, Expr b);
+Expr grad_cross(Expr a, Expr b);
+Expr div_grad(Expr k, Expr u);
+
+}  // namespace equipde

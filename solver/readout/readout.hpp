@@ -1,0 +1,30 @@
+// An engine's state as users see it: within the domain, and with held values up to date. Rows and cells
+// are those of the block; sums and probes are of the whole grid.
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "solver/engine/engine.hpp"
+#include "solver/readout/error_norms.hpp"
+
+namespace equipde {
+
+/// `cell` is y · nx + x.
+[[nodiscard]] bool is_in_domain(const System& system, std::size_t cell);
+
+/// Puts NaN in the cells outside the domain, for whole rows from `first_row` on.
+void blank_outside(const System& system, int first_row, std::span<double> values);
+
+void read_visible_rows(const Engine& engine, int unknown, int first_row, std::span<double> values);
+
+/// By the midpoint rule, summed in an order that depends on the grid alone.
+[[nodiscard]] double integral_over_domain(const Engine& engine, const Plane& plane);
+
+/// From a formula in x, y and t, within the domain.
+[[nodiscard]] ErrorNorms distance_from(const Engine& engine, int unknown, Expr exact);
+
+/// Throws InputError if the point is outside the domain.
+[[nodiscard]] double probe_value(const Engine& engine, int unknown, const Probe& point);
+
+}  // namespace equipde

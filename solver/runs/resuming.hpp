@@ -1,0 +1,24 @@
+// Whether a case may continue a saved run, and with which frames.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "data/hdf5/checked_text.hpp"
+#include "solver/cases/case.hpp"
+#include "solver/devices/communicator.hpp"
+
+namespace equipde {
+
+/// All that a run's results depend on but its frames, by the case file's keys. Data files and the operator
+/// count by their contents, so they may be moved.
+[[nodiscard]] NamedLines settings_of(const Case& problem, const std::string& operator_identity,
+                                     Communicator& processes);
+
+/// Throws InputError, which names the first difference.
+void require_same_settings(const NamedLines& saved, const NamedLines& given, const std::string& run);
+
+/// The case with the frames in `kept`, and then its own later ones. Throws InputError if it ends before them.
+[[nodiscard]] Case continued(Case problem, const std::vector<double>& kept, const std::string& run);
+
+}  // namespace equipde

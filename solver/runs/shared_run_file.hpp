@@ -1,0 +1,41 @@
+// A run file that several processes share. The leader alone has it open, and the others send their rows when
+// it asks.
+#pragma once
+
+#include <optional>
+
+#include "data/runs/run_file.hpp"
+#include "solver/devices/communicator.hpp"
+
+namespace equipde {
+
+/// As `RunFile`. Every process makes every call, except to read a checkpoint, and row sources are collective.
+class SharedRunFile final : public RunStore {
+ public:
+  SharedRunFile(Communicator& processes, const std::filesystem::path& path, bool overwrite, bool resume,
+                const std::vector<std::filesystem::path>& inputs);
+
+  [[nodiscard]] const std::optional<SavedRun>& saved() const { return saved_; }
+  void read_checkpoint_rows(int plane, int first_row, std::span<double> values) const {
+    file_->read_checkpoint_rows(plane, first_row, values);
+  }
+
+  void require_space(std::size_t frames, double bytes_per_frame) const;
+  void start(const RunHeader& header);
+
+  void append_sample(double time, std::span<const double> values) override;
+  void append_frame(double time, const RowSource& rows) override;
+  [[nodiscard]] bool keeps_checkpoints() const override { return true; }
+  void save_checkpoint(const Checkpoint& checkpoint, const RowSource& rows) override;
+  void set_status(RunStatus status) override;
+
+ private:
+  /// Runs `write` on the leader, while the others serve the rows that it asks for.
+  void with_rows(const RowSource& rows, const std::function<void(const RowSource&)>& write);
+
+  Communicator& processes_;
+  std::optional<RunFile> file_;
+  std::optional<SavedRun> saved_;
+};
+
+}  // namespace equipde

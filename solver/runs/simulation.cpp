@@ -1,0 +1,284 @@
+#include "solver/simulation.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <cmath>
+
+#include "data/error.hpp"
+#include "solver/equations/materials.hpp"
+#include "solver/equations/stiffness.hpp"
+#include "solver/expressions/sampler.hpp"
+#include "solver/readout/readout.hpp"
+#include "solver/stepping/growth_watch.hpp"
+#include "solver/stepping/integrator.hpp"
+
+namespace equipde {
+namespace {
+
+Operator operator_of(const Case& problem) {
+  try {
+    return load_operator(problem.operator_name.value, problem.folder);
+  } catch (const InputError& error) {
+    if (problem.operator_name.where.empty()) throw;
+    throw InputError(problem.operator_name.where, error.what());
+  }
+}
+
+/// Rough, and only for choosing the device.
+double expected_cpu_seconds(const Case& problem, const System& system, const Operator& op) {
+  const double cell_updates_per_second = op.network ? 1e6 : 2e9;
+  const double h = problem.grid.spacing;
+  const double end = problem.time.frames.back();
+  double radius = 0;
+  for (const Equation& equation : system.equations) {
+    const Expr bound = stiffness(system.without_noise(equation.rate.value), op.certificate, h);
+    radius = std::max(radius, bound.constant().value_or(op.certificate.lap_radius / (h * h)));
+  }
+  const double euler_steps = end * radius / 2;
+  const double own = problem.time.scheme == Scheme::euler ? euler_steps : 20 * std::sqrt(euler_steps);
+  const double applications = std::max(own, problem.time.dt ? end / problem.time.dt->value : 0);
+  return applications * system.size() * static_cast<double>(problem.grid.cell_count()) /
+         cell_updates_per_second;
+}
+
+double planes_for(const Case& problem, const System& system) {
+  const int with_stages = problem.precision == Precision::f32 ? 10 : 8;
+  return (problem.time.scheme == Scheme::euler ? 2 : with_stages) * system.size() +
+         system.tree->cell_data_count();
+}
+
+/// The same on every process, since the last bits of a result depend on it.
+Device device_for(const Case& problem, const System& system, const Operator& op, Device requested) {
+  Communicator& processes = system.block.processes;
+  if (op.network && processes.size() > 1)
+    throw InputError(op.name,
+                     "a deep network runs in one process; choose a stencil operator, or leave out mpirun");
+  const double plane_bytes =
+      static_cast<double>(system.grid.cell_count()) * (problem.precision == Precision::f32 ? 4 : 8);
+  const double seconds = expected_cpu_seconds(problem, system, op) / processes.size();
+  const double bytes = planes_for(problem, system) * plane_bytes;
+  const Device own = op.network ? choose_network_device(requested, seconds, bytes)
+                                : choose_device(requested, seconds, bytes, processes.rank_on_machine());
+  return processes.any(own == Device::cpu) ? Device::cpu : own;
+}
+
+void check_host_memory(const Case& problem, const Block& block, int reach, double planes) {
+  const double cell_bytes = problem.precision == Precision::f32 ? 4 : 8;
+  const double row_bytes = problem.grid.x.cells * cell_bytes + 3 * cpu::line_bytes;
+  const double needed =
+      planes * row_bytes * (block.grid.y.cells + 2 * reach) * block.processes.size_on_machine();
+  const double installed =
+      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
+  if (needed > installed) {
+    throw InputError(
+        fmt::format("{} x {} cells need {:.1f} GB, and this machine has {:.1f} GB; use fewer cells, f32 or "
+                    "the euler scheme",
+                    problem.grid.x.cells, problem.grid.y.cells, needed / 1e9, installed / 1e9));
+  }
+}
+
+/// A system holds planes of its own on the host, so a grid that cannot fit is refused before it is built.
+System system_of(const Case& problem, Communicator& processes) {
+  constexpr double planes_with_regions = 8;
+  const auto has_holds = [](const Unknown& unknown) { return !unknown.holds.empty(); };
+  if (problem.domain || std::ranges::any_of(problem.unknowns, has_holds))
+    check_host_memory(problem, Block(problem.grid, processes), 0, planes_with_regions);
+  return System(problem, processes);
+}
+
+SweeperSetup setup_of(const Case& problem, const System& system, const Operator& op, Device device) {
+  const auto& [dx, lap, p, q] = op.stencils;
+  const int reach = system.reach(std::max({dx.radius(), lap.radius(), p.radius(), q.radius()}));
+  if (device == Device::cpu) check_host_memory(problem, system.block, reach, planes_for(problem, system));
+  return {system.grid, problem.precision, reach, 0, {system.block.own.begin, system.block.own.end}};
+}
+
+/// The same case under second-order differences, which cost a small share of what a network does.
+GrowthWatch::Reference by_differences(Case problem) {
+  problem.operator_name = {"fd2", ""};
+  problem.time = {.frames = problem.time.frames};
+  problem.probes.clear();
+  problem.integrals.clear();
+  return [simulation = std::make_shared<Simulation>(problem, Device::cpu),
+          cells = std::vector<double>(problem.grid.cell_count())](int unknown, double time) mutable {
+    simulation->advance_to(time);
+    simulation->read_snapshot_rows(unknown, 0, cells);
+    return extent_of(cells);
+  };
+}
+
+}  // namespace
+
+struct Simulation::State {
+  State(const Case& problem, Device requested, Communicator& processes)
+      : problem(problem),
+        system(system_of(problem, processes)),
+        op(operator_of(problem)),
+        device(device_for(problem, system, op, requested)),
+        engine(system, op, setup_of(problem, system, op, device), device) {
+    std::vector<std::optional<Expr>> unchanged(system.size());
+    for (int f = 0; f < system.size(); ++f) unchanged[f] = system.tree->slot(f);
+    std::vector<Expr> watched;
+    for (const Expr k : system.changing_materials()) watched.push_back(roughness(k));
+    if (!watched.empty()) material_watch = &engine.compile(unchanged, watched, op);
+    if (has_rough_material()) use_flux_form();
+    start();
+    for (const Probe& point : problem.probes)
+      static_cast<void>(probe_value(engine, 0, point));  // refuses one outside
+    if (op.network && !op.takes_steps())
+      growth_watch.emplace(engine, problem.unknowns.size(), by_differences(problem));
+  }
+
+  /// Compiles the system's present rates and integrands.
+  void start() {
+    integrator = make_integrator(engine, problem);
+    integrands.clear();
+    for (const Located<Expr>& integrand : system.integrands) {
+      const std::array outputs{std::optional(integrand.value)};
+      integrands.push_back(&engine.compile(outputs, {}, op));
+    }
+  }
+
+  bool has_rough_material() {
+    if (material_watch == nullptr) return false;
+    engine.push(engine.fields, *material_watch, {engine.time});
+    return !std::ranges::all_of(engine.finish(engine.fields),
+                                [](const Extent& extent) { return extent.high <= 0; });
+  }
+
+  void use_flux_form() {
+    system.use_flux_form();
+    material_watch = nullptr;
+  }
+
+  void restart_in_flux_form() {
+    use_flux_form();
+    try {
+      start();
+    } catch (const InputError& error) {  // the material has outgrown the case's step
+      const auto diffusing = std::ranges::find_if(
+          system.equations, [](const Equation& equation) { return equation.conductivity.has_value(); });
+      const Equation& named = diffusing == system.equations.end() ? system.equations.front() : *diffusing;
+      throw Diverged(fmt::format("field \"{}\" cannot go on from t = {:.6g}: {}", named.name, engine.time,
+                                 error.what()));
+    }
+  }
+
+  void archive(Archive& archive) {
+    bool has_wide_materials = material_watch != nullptr;
+    archive("simulation", has_wide_materials);
+    if (material_watch != nullptr && !has_wide_materials) {
+      use_flux_form();
+      start();
+    }
+    engine.archive(archive);
+    integrator->archive(archive);
+    if (growth_watch) archive("growth_watch", *growth_watch);
+  }
+
+  [[nodiscard]] Archive saved() {
+    Archive result(system.block);
+    archive(result);
+    return result;
+  }
+
+  Case problem;
+  System system;
+  Operator op;
+  Device device;
+  Engine engine;
+  std::unique_ptr<Integrator> integrator;
+  std::vector<LoweredProgram*> integrands;
+  LoweredProgram* material_watch = nullptr;
+  std::optional<GrowthWatch> growth_watch;
+};
+
+Simulation::Simulation(const Case& problem, Device device, Communicator& processes)
+    : state_(std::make_unique<State>(problem, device, processes)) {}
+
+Simulation::Simulation(const Case& problem, const Snapshot& snapshot, const PlaneRows& rows, Device device,
+                       Communicator& processes)
+    : Simulation(problem, device, processes) {
+  Archive archive(snapshot, rows, *state_->engine.sweeper, state_->system.block);
+  state_->archive(archive);
+}
+
+Simulation::~Simulation() = default;
+
+void Simulation::advance_to(double time, const std::function<void(double)>& on_progress) {
+  Engine& engine = state_->engine;
+  while (engine.time < time && !engine.is_steady) {
+    const auto start = std::chrono::steady_clock::now();
+    state_->integrator->advance_towards(time);
+    if (state_->has_rough_material()) state_->restart_in_flux_form();
+    engine.statistics.stepping_seconds +=
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    if (state_->growth_watch) state_->growth_watch->check();
+    if (on_progress) on_progress(engine.time);
+  }
+}
+
+Snapshot Simulation::snapshot() const { return state_->saved().snapshot(); }
+
+void Simulation::read_snapshot_rows(int plane, int first_row, std::span<double> values) const {
+  const Plane saved = state_->saved().planes().at(plane);
+  state_->system.block.gather(first_row, values,
+                              std::bind_front(&Sweeper::read_rows, state_->engine.sweeper.get(), saved));
+}
+
+double Simulation::time() const { return state_->engine.time; }
+
+bool Simulation::is_steady() const { return state_->engine.is_steady; }
+
+Device Simulation::device() const { return state_->device; }
+
+Communicator& Simulation::processes() const { return state_->system.block.processes; }
+
+const Operator& Simulation::used_operator() const { return state_->op; }
+
+const Statistics& Simulation::statistics() const { return state_->engine.statistics; }
+
+void Simulation::read_rows(int unknown, int first_row, std::span<double> values) const {
+  state_->system.block.gather(first_row, values,
+                              std::bind_front(read_visible_rows, std::cref(state_->engine), unknown));
+}
+
+Field Simulation::field(int unknown) const {
+  const Grid& grid = state_->problem.grid;
+  Field result(grid.x.cells, grid.y.cells);
+  read_rows(unknown, 0, result.values);
+  return result;
+}
+
+double Simulation::integral(int index) const {
+  Engine& engine = state_->engine;
+  Slots slots = engine.fields;
+  engine.push(slots, *state_->integrands.at(index), {engine.time});
+  engine.finish(slots);
+  return integral_over_domain(engine, slots.front());
+}
+
+double Simulation::probe(int unknown, int index) const {
+  return probe_value(state_->engine, unknown, state_->problem.probes.at(index));
+}
+
+std::optional<Field> Simulation::exact(int unknown) const {
+  const auto& exact = state_->system.equations.at(unknown).exact;
+  if (!exact) return std::nullopt;
+  const Grid& grid = state_->engine.setup.grid;
+  Field result = sample_cells(exact->value, grid, time());
+  blank_outside(state_->system, 0, result.values);
+  return result;
+}
+
+std::optional<ErrorNorms> Simulation::error(int unknown) const {
+  const auto& exact = state_->system.equations.at(unknown).exact;
+  if (!exact) return std::nullopt;
+  return distance_from(state_->engine, unknown, exact->value);
+}
+
+}  // namespace equipde
