@@ -5,6 +5,7 @@ add_library(equipde_kernels STATIC
   cpu/fused_kernel.cpp
   cpu/level_plan.cpp
   cpu/pointwise_rows.cpp
+  cpu/row_interpreter.cpp
   cpu/schedule.cpp
   cpu/sweeper.cpp
   cpu/tile_runner.cpp
@@ -14,6 +15,7 @@ add_library(equipde_kernels STATIC
   stencil.cpp
 )
 target_link_libraries(equipde_kernels PRIVATE hwy::hwy OpenMP::OpenMP_CXX fmt::fmt Eigen3::Eigen)
+target_compile_options(equipde_kernels PRIVATE -Werror=switch)  # A new operation must be handled everywhere.
 
 if(XBYAK_INCLUDE_DIR)
   target_include_directories(equipde_kernels SYSTEM PRIVATE ${XBYAK_INCLUDE_DIR})

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/reflection.hpp"
+
 namespace equipde {
 
 struct GridAxis {
@@ -13,15 +15,11 @@ struct GridAxis {
   bool periodic = false;
 
   /// The cell that `index` stands for: itself, or its image inside a periodic axis.
-  [[nodiscard]] int wrap(int index) const {
-    return periodic && (index < 0 || index >= cells) ? (index % cells + cells) % cells : index;
-  }
+  [[nodiscard]] int wrap(int index) const { return periodic ? wrapped_index(index, cells) : index; }
 
   /// The same, where past a wall it is the mirror image.
   [[nodiscard]] int fold(int index) const {
-    if (periodic) return wrap(index);
-    while (index < 0 || index >= cells) index = index < 0 ? -1 - index : 2 * cells - 1 - index;
-    return index;
+    return periodic ? wrapped_index(index, cells) : mirrored_index(index, cells);
   }
 };
 
@@ -46,7 +44,7 @@ struct Grid {
   [[nodiscard]] int own_row(int whole) const {
     if (row_period == 0) return whole - first_row;
     const int lowest = (y.cells - row_period) / 2;
-    return lowest + GridAxis{0, row_period, true}.wrap(whole - first_row - lowest);
+    return lowest + wrapped_index(whole - first_row - lowest, row_period);
   }
 
   [[nodiscard]] const GridAxis& along(Axis axis) const { return axis == Axis::x ? x : y; }
@@ -67,9 +65,14 @@ using PerSide = std::array<T, 4>;
 inline constexpr PerSide<Side> all_sides{Side::left, Side::right, Side::bottom, Side::top};
 
 constexpr std::size_t index_of(Side side) { return static_cast<std::size_t>(side); }
-constexpr Axis normal_of(Side side) { return side <= Side::right ? Axis::x : Axis::y; }
-constexpr Axis tangent_of(Side side) { return side <= Side::right ? Axis::y : Axis::x; }
+constexpr Axis normal_of(Side side) { return side == Side::left || side == Side::right ? Axis::x : Axis::y; }
+constexpr Axis tangent_of(Side side) { return normal_of(side) == Axis::x ? Axis::y : Axis::x; }
 constexpr bool is_low(Side side) { return side == Side::left || side == Side::bottom; }
+
+/// The low wall of an axis and the high one.
+constexpr std::array<Side, 2> sides_across(Axis normal) {
+  return normal == Axis::x ? std::array{Side::left, Side::right} : std::array{Side::bottom, Side::top};
+}
 
 enum class Precision : std::uint8_t { f32, f64 };
 

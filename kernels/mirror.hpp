@@ -1,5 +1,7 @@
-// Where a cell past a wall comes from.
+// What a cell past a wall takes from the cell that it mirrors and from the walls' data.
 #pragma once
+
+#include "kernels/reflection.hpp"
 
 namespace equipde {
 
@@ -23,14 +25,11 @@ struct Image {
 
 constexpr Image image_of(int position, int cells, double low_sign, double high_sign, double spacing) {
   Image image{position};
-  while (image.cell < 0 || image.cell >= cells) {
-    const bool is_below = image.cell < 0;
-    const int layer = is_below ? -1 - image.cell : image.cell - cells;
-    const double sign = is_below ? low_sign : high_sign;
-    (is_below ? image.low : image.high) += image.sign * data_weight(sign, layer, spacing);
+  image.cell = mirrored_index(position, cells, [&](GhostLayer ghost) {
+    const double sign = ghost.is_low ? low_sign : high_sign;
+    (ghost.is_low ? image.low : image.high) += image.sign * data_weight(sign, ghost.layer, spacing);
     image.sign *= sign;
-    image.cell = is_below ? layer : cells - 1 - layer;
-  }
+  });
   return image;
 }
 

@@ -5,18 +5,12 @@
 #include <cmath>
 #endif
 
-#ifdef __CUDACC__
-#define EQUIPDE_HOST_DEVICE __host__ __device__
-#define EQUIPDE_INLINE __forceinline__
-#else
-#define EQUIPDE_HOST_DEVICE
-#define EQUIPDE_INLINE __attribute__((always_inline)) inline
-#endif
+#include "kernels/host_device.hpp"
 
 namespace equipde {
 
+/// Their order means nothing; `traits_of` says what each one is like.
 enum class Op : unsigned char {
-  // Binary. Comparisons give 0 or 1.
   add,
   subtract,
   multiply,
@@ -25,10 +19,10 @@ enum class Op : unsigned char {
   min,
   max,
   atan2,
-  less,
+  less,  ///< Comparisons give 0 or 1.
   less_equal,
   equal,
-  // Unary.
+  gate,  ///< b where a is not 0, and otherwise 0 whatever b is. A NaN in a is passed on.
   negate,
   abs,
   sign,
@@ -49,9 +43,48 @@ enum class Op : unsigned char {
   erfc,
 };
 
-inline constexpr int op_count = static_cast<int>(Op::erfc) + 1;
+#ifndef __CUDACC_RTC__
+struct OpTraits {
+  int arity = 0;
+  bool is_costly = false;        ///< Worth a plane of memory to compute only once.
+  bool jumps = false;            ///< Discontinuous where its operands are continuous.
+  bool fuses = false;            ///< The CPU's assembler writes it into a loop.
+  bool has_vector_form = false;  ///< The CPU approximates it on whole vectors.
+};
 
-EQUIPDE_HOST_DEVICE constexpr bool is_unary(Op op) { return op >= Op::negate; }
+constexpr OpTraits traits_of(Op op) {
+  // clang-format off
+  switch (op) {
+    case Op::add: case Op::subtract: case Op::multiply: case Op::divide: case Op::min: case Op::max:
+      return {.arity = 2, .fuses = true};
+    case Op::less: case Op::less_equal: case Op::equal: case Op::gate:
+      return {.arity = 2, .jumps = true, .fuses = true};
+    case Op::power: case Op::atan2:
+      return {.arity = 2, .is_costly = true};
+    case Op::negate: case Op::abs:
+      return {.arity = 1, .fuses = true};
+    case Op::sign: case Op::floor:
+      return {.arity = 1, .jumps = true};
+    case Op::sqrt:
+      return {.arity = 1, .is_costly = true, .fuses = true};
+    case Op::exp: case Op::log: case Op::sin: case Op::cos: case Op::tanh:
+      return {.arity = 1, .is_costly = true, .has_vector_form = true};
+    case Op::tan: case Op::asin: case Op::acos: case Op::atan: case Op::sinh: case Op::cosh:
+    case Op::erf: case Op::erfc:
+      return {.arity = 1, .is_costly = true};
+  }
+  // clang-format on
+  return {};
+}
+
+constexpr bool is_unary(Op op) { return traits_of(op).arity == 1; }
+
+inline constexpr int op_count = [] {
+  int count = 0;
+  while (traits_of(static_cast<Op>(count)).arity > 0) ++count;
+  return count;
+}();
+#endif
 
 /// A unary operation ignores `b`. It is always inlined, so that with a constant `op` the switch folds away.
 template <class T>
@@ -73,6 +106,7 @@ EQUIPDE_HOST_DEVICE EQUIPDE_INLINE T apply(Op op, T a, T b) {
     case Op::less: return a < b ? T(1) : T(0);
     case Op::less_equal: return a <= b ? T(1) : T(0);
     case Op::equal: return a == b ? T(1) : T(0);
+    case Op::gate: return a == 0 ? T(0) : (a != a ? a : b);
     case Op::negate: return -a;
     case Op::abs: return fabs(a);
     case Op::sign: return a > 0 ? T(1) : (a < 0 ? T(-1) : a);

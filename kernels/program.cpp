@@ -5,19 +5,34 @@
 namespace equipde {
 
 std::vector<Operand> operands(const Program& program, const Instruction& instruction) {
-  if (const auto* pointwise = std::get_if<Pointwise>(&instruction)) {
-    return {{pointwise->a, 0}, {pointwise->b, 0}};
-  }
-  if (const auto* shift = std::get_if<Shift>(&instruction)) return {{shift->source, 1}};
   std::vector<Operand> read;
-  if (const auto* combine = std::get_if<Combine>(&instruction)) {
-    if (combine->base) read.push_back({*combine->base, 0});
-    if (const auto& derivative = combine->derivative) {
-      read.push_back({derivative->source, program.stencils[derivative->stencil].radius()});
-    }
-    for (const auto& term : combine->terms) read.push_back({term.value, 0});
-  }
+  match(
+      instruction, [](const OneOf<Input, Uniform, Coordinate, Given, RandomFraction> auto&) {},
+      [&](const Shift& shift) { read = {{shift.source, 1}}; },
+      [&](const Pointwise& pointwise) { read = {{pointwise.a, 0}, {pointwise.b, 0}}; },
+      [&](const Combine& combine) {
+        if (combine.base) read.push_back({*combine.base, 0});
+        if (const auto& derivative = combine.derivative)
+          read.push_back({derivative->source, program.stencils[derivative->stencil].radius()});
+        for (const auto& term : combine.terms) read.push_back({term.value, 0});
+      });
   return read;
+}
+
+std::optional<int> input_slot(const Instruction& instruction) {
+  return match<std::optional<int>>(
+      instruction, [](const Input& input) { return input.slot; },
+      [](const OneOf<Uniform, Coordinate, Given, RandomFraction, Shift, Pointwise, Combine> auto&) {
+        return std::nullopt;
+      });
+}
+
+std::optional<int> given_plane(const Instruction& instruction) {
+  return match<std::optional<int>>(
+      instruction, [](const Given& given) { return given.plane; },
+      [](const OneOf<Input, Uniform, Coordinate, RandomFraction, Shift, Pointwise, Combine> auto&) {
+        return std::nullopt;
+      });
 }
 
 std::vector<int> margins(const Program& program) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "kernels/grid.hpp"
+#include "kernels/overloaded.hpp"
 #include "kernels/pointwise.hpp"
 #include "kernels/stencil.hpp"
 
@@ -80,6 +81,7 @@ struct Combine {
   std::vector<Term> terms;
 };
 
+/// Inspect it with `match`, naming every kind, so that a new kind does not compile until it is handled.
 using Instruction =
     std::variant<Input, Uniform, Coordinate, Given, RandomFraction, Shift, Pointwise, Combine>;
 
@@ -103,6 +105,12 @@ struct Operand {
 };
 
 [[nodiscard]] std::vector<Operand> operands(const Program& program, const Instruction& instruction);
+
+/// The slot of an `Input`.
+[[nodiscard]] std::optional<int> input_slot(const Instruction& instruction);
+
+/// The plane of a `Given`.
+[[nodiscard]] std::optional<int> given_plane(const Instruction& instruction);
 
 /// For each value, how many cells beyond a region it is needed to give the outputs and watched values on that
 /// region; -1 if it is not needed.

@@ -73,6 +73,10 @@ class Sweeper {
   virtual void write_rows(const Plane& plane, int first_row, std::span<const double> values) = 0;
   virtual void read_rows(const Plane& plane, int first_row, std::span<double> values) = 0;
 
+  /// One sum for each row from `first_row` on, carried in more than double precision. The order of its terms
+  /// depends on the row's length alone.
+  virtual void sum_rows(const Plane& plane, int first_row, std::span<double> sums) = 0;
+
   /// Keeps a written plane for good, and returns the index by which `Given` names it.
   virtual int keep(Plane plane) {
     given_.push_back(std::move(plane));

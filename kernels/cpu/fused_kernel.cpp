@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <stdexcept>
 #include <utility>
 
 namespace equipde::cpu {
@@ -24,13 +25,11 @@ int place_in(Items& items, const typename Items::value_type& item) {
 
 bool can_fuse(const Step& step) {
   if (assembled_vector_bytes() == 0) return false;
-  if (const auto* pointwise = std::get_if<Pointwise>(&step.instruction)) {
-    const Op op = pointwise->op;
-    return op != Op::power && op != Op::atan2 && (op <= Op::abs || op == Op::sqrt);
-  }
-  if (std::holds_alternative<Combine>(step.instruction))
-    return step.stencil == nullptr || step.stencil->radius() == 1;
-  return std::holds_alternative<Uniform>(step.instruction) || std::holds_alternative<Shift>(step.instruction);
+  return match<bool>(
+      step.instruction, [](const OneOf<Input, Coordinate, Given, RandomFraction> auto&) { return false; },
+      [](const OneOf<Uniform, Shift> auto&) { return true; },
+      [](const Pointwise& pointwise) { return traits_of(pointwise.op).fuses; },
+      [&](const Combine&) { return step.stencil == nullptr || step.stencil->radius() == 1; });
 }
 
 /// Writes the vector code of one loop. Equal operations are written once.
@@ -93,22 +92,25 @@ class FusedKernel<T>::Writer {
   }
 
   int compute(const Step& step) {
-    if (const auto* uniform = std::get_if<Uniform>(&step.instruction)) return scalar(uniform->scalar);
-    if (const auto* shift = std::get_if<Shift>(&step.instruction))
-      return cell(shift->source, shift->dx, shift->dy);
-    if (const auto* combine = std::get_if<Combine>(&step.instruction))
-      return combined(*combine, step.stencil);
-    const auto [op, a, b] = std::get<Pointwise>(step.instruction);
-    const int first = value(a);
-    return applied(op, first, value(b));
+    return match<int>(
+        step.instruction, [&](const Uniform& uniform) { return scalar(uniform.scalar); },
+        [&](const Shift& shift) { return cell(shift.source, shift.dx, shift.dy); },
+        [&](const Combine& combine) { return combined(combine, step.stencil); },
+        [&](const Pointwise& pointwise) {
+          const int first = value(pointwise.a);
+          return applied(pointwise.op, first, value(pointwise.b));
+        },
+        [](const OneOf<Input, Coordinate, Given, RandomFraction> auto&) -> int {
+          throw std::logic_error("an instruction that does not fuse was inlined");
+        });
   }
 
   int applied(Op op, int a, int b) {
     const auto one_if = [&](Kind comparison) {
       return emit({Kind::bit_and, emit({comparison, a, b}), number(1)});
     };
-    const auto or_nan = [&](Kind extreme) {
-      return emit({Kind::bit_or, emit({extreme, a, b}), emit({Kind::unordered, a, a})});
+    const auto or_nan = [&](int result) {
+      return emit({Kind::bit_or, result, emit({Kind::unordered, a, a})});
     };
     // clang-format off
     switch (op) {
@@ -116,14 +118,16 @@ class FusedKernel<T>::Writer {
       case Op::subtract: return subtract(a, b);
       case Op::multiply: return emit({Kind::multiply, a, b});
       case Op::divide: return emit({Kind::divide, a, b});
-      case Op::min: return or_nan(Kind::min);
-      case Op::max: return or_nan(Kind::max);
+      case Op::min: return or_nan(emit({Kind::min, a, b}));
+      case Op::max: return or_nan(emit({Kind::max, a, b}));
       case Op::less: return one_if(Kind::less);
       case Op::less_equal: return one_if(Kind::less_equal);
       case Op::equal: return one_if(Kind::equal);
+      case Op::gate: return or_nan(emit({Kind::bit_and_not, emit({Kind::equal, a, number(0)}), b}));
       case Op::negate: return emit({Kind::bit_xor, sign_bit(), a});
       case Op::abs: return emit({Kind::bit_and_not, sign_bit(), a});
-      default: return emit({Kind::sqrt, a});
+      case Op::sqrt: return emit({Kind::sqrt, a});
+      default: throw std::logic_error("an operation is said to fuse, and has no vector code");
     }
     // clang-format on
   }

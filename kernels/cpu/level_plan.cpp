@@ -5,138 +5,159 @@
 namespace equipde::cpu {
 namespace {
 
-/// A value that several stages read is computed by each of them, if that takes no more operations than this.
-constexpr int most_repeated_operations = 2;
-constexpr int stencil_operations = 4;
+/// A value that several operations read is computed by each of them, if that takes no more vector
+/// instructions than this.
+constexpr int most_repeated_cost = 2;
+constexpr int stencil_cost = 4;
 
-/// A program's needed instructions with their kernels, one to a stage.
+/// A program's needed instructions with their kernels, one to an operation.
 template <class T>
 struct Draft {
-  Draft(const Program& program, bool factor_stencils) : stage_of(program.code.size(), no_stage) {
+  Draft(const Program& program, bool factor_stencils) : operation_of(program.code.size(), no_operation) {
     const std::vector<int> overhangs = margins(program);
     for (std::size_t value = 0; value < program.code.size(); ++value) {
       if (overhangs[value] < 0) continue;
-      const Instruction instruction = renumbered(program.code[value], stage_of);
-      Stage<T> stage{
+      const Instruction instruction = renumbered(program.code[value], operation_of);
+      Operation<T> operation{
           .instruction = instruction, .reads = operands(program, instruction), .overhang = overhangs[value]};
       const Stencil* stencil = nullptr;
-      if (const auto* pointwise = std::get_if<Pointwise>(&instruction))
-        stage.pointwise = pointwise_kernel<T>(pointwise->op);
-      if (auto* combine = std::get_if<Combine>(&stage.instruction)) {
-        if (combine->derivative) {
-          stencil = &program.stencils[combine->derivative->stencil];
-          if (factor_stencils && split_off_prefilter(stage, *stencil)) stencil = &Prefilter::laplacian();
-          stage.weights.emplace(*stencil);
-          stage.radius = stencil->radius();
-          stage.carries = !is_small_laplacian(*stencil);
-        }
-        stage.combine = combine_kernel<T>(combine, stencil);
-      }
-      stage_of[value] = add(std::move(stage), stencil);
+      match(
+          operation.instruction,
+          [](const OneOf<Input, Uniform, Coordinate, Given, RandomFraction, Shift> auto&) {},
+          [&](const Pointwise& pointwise) { operation.pointwise = pointwise_kernel<T>(pointwise.op); },
+          [&](Combine& combine) {
+            if (combine.derivative) {
+              stencil = &program.stencils[combine.derivative->stencil];
+              if (factor_stencils && split_off_prefilter(operation, *combine.derivative, *stencil))
+                stencil = &Prefilter::laplacian();
+              operation.weights.emplace(*stencil);
+              operation.radius = stencil->radius();
+              operation.carries = !is_small_laplacian(*stencil);
+            }
+            operation.combine = combine_kernel<T>(&combine, stencil);
+          });
+      operation_of[value] = add(std::move(operation), stencil);
     }
   }
 
-  StageId add(Stage<T> stage, const Stencil* stencil) {
-    steps.push_back({stage.instruction, stencil});
-    stages.push_back(std::move(stage));
-    return static_cast<StageId>(stages.size()) - 1;
+  OperationId add(Operation<T> operation, const Stencil* stencil) {
+    steps.push_back({operation.instruction, stencil});
+    operations.push_back(std::move(operation));
+    return static_cast<OperationId>(operations.size()) - 1;
   }
 
-  /// If the stencil has a prefilter, adds a stage for it and makes `stage` read that.
-  bool split_off_prefilter(Stage<T>& stage, const Stencil& stencil) {
+  /// If the stencil has a prefilter, adds an operation for it and makes `operation` read that.
+  bool split_off_prefilter(Operation<T>& operation, Combine::Derivative& derivative, const Stencil& stencil) {
     const std::optional<Prefilter> filter = Prefilter::of(stencil);
     if (!filter) return false;
-    Combine::Derivative& derivative = *std::get<Combine>(stage.instruction).derivative;
     derivative.source = add({.instruction = Combine{.derivative = derivative},
                              .reads = {{derivative.source, Prefilter::radius}},
-                             .overhang = stage.overhang + 1,
+                             .overhang = operation.overhang + 1,
                              .combine = combine_kernel<T>(nullptr, nullptr),
                              .weights = StencilWeights<T>(*filter),
                              .radius = Prefilter::radius,
                              .carries = true},
                             &stencil);
-    *std::ranges::find(stage.reads, stencil.radius(), &Operand::radius) = {derivative.source, 1};
+    *std::ranges::find(operation.reads, stencil.radius(), &Operand::radius) = {derivative.source, 1};
     return true;
   }
 
-  std::vector<Stage<T>> stages;
+  std::vector<Operation<T>> operations;
   std::vector<Step> steps;
-  std::vector<StageId> stage_of;  ///< By the program's values.
+  std::vector<OperationId> operation_of;  ///< By the program's values.
 };
 
-/// Which stages are computed within their readers. `needs_rows` starts with the results.
+/// Of computing a step within a fused loop, its operands apart.
+int own_cost(const Step& step) {
+  return match<int>(
+      step.instruction,
+      [](const OneOf<Input, Uniform, Coordinate, Given, RandomFraction, Shift> auto&) { return 0; },
+      [&](const OneOf<Pointwise, Combine> auto&) { return step.stencil != nullptr ? stencil_cost : 1; });
+}
+
+/// Which operations are computed within their readers. `needs_rows` starts with the results.
 template <class T>
 std::vector<bool> choose_inlined(const Draft<T>& draft, std::vector<bool> needs_rows) {
-  const auto count = static_cast<StageId>(draft.stages.size());
-  for (StageId id = 0; id < count; ++id) {
+  const auto count = static_cast<OperationId>(draft.operations.size());
+  for (OperationId id = 0; id < count; ++id) {
     const Step& step = draft.steps[id];
     needs_rows[id] = needs_rows[id] || !can_fuse(step);
-    const auto* shift = std::get_if<Shift>(&step.instruction);
-    for (const auto [read, radius] : draft.stages[id].reads)
-      needs_rows[read] = needs_rows[read] || radius > 0 || shift != nullptr || !can_fuse(step);
+    for (const auto [read, radius] : draft.operations[id].reads)
+      needs_rows[read] = needs_rows[read] || radius > 0 || !can_fuse(step);
   }
-  std::vector<int> operations(count);
-  for (StageId id = 0; id < count; ++id) {
-    const Step& step = draft.steps[id];
-    if (needs_rows[id] || std::holds_alternative<Uniform>(step.instruction) ||
-        std::holds_alternative<Shift>(step.instruction))
-      continue;
-    operations[id] = step.stencil != nullptr ? stencil_operations : 1;
-    for (const Operand& read : draft.stages[id].reads)
-      operations[id] = std::min(operations[id] + operations[read.value], most_repeated_operations + 1);
+  std::vector<int> costs(count);
+  for (OperationId id = 0; id < count; ++id) {
+    if (needs_rows[id]) continue;
+    costs[id] = own_cost(draft.steps[id]);
+    for (const Operand& read : draft.operations[id].reads)
+      costs[id] = std::min(costs[id] + costs[read.value], most_repeated_cost + 1);
   }
 
-  constexpr StageId several = -2;
-  std::vector<StageId> hosts(count, no_stage);  // The stage with rows whose loop reads each one.
+  constexpr OperationId several = -2;
+  std::vector<OperationId> hosts(count, no_operation);  // The operation with rows whose loop reads each one.
   std::vector<bool> inlined(count);
-  for (StageId id = count - 1; id >= 0; --id) {
-    inlined[id] = !needs_rows[id] && (hosts[id] != several || operations[id] <= most_repeated_operations);
-    const StageId host = inlined[id] ? hosts[id] : id;
-    for (const auto [read, radius] : draft.stages[id].reads)
-      hosts[read] = hosts[read] == no_stage || hosts[read] == host ? host : several;
+  for (OperationId id = count - 1; id >= 0; --id) {
+    inlined[id] = !needs_rows[id] && (hosts[id] != several || costs[id] <= most_repeated_cost);
+    const OperationId host = inlined[id] ? hosts[id] : id;
+    for (const auto [read, radius] : draft.operations[id].reads)
+      hosts[read] = hosts[read] == no_operation || hosts[read] == host ? host : several;
   }
   return inlined;
 }
 
 }  // namespace
 
-Instruction renumbered(Instruction instruction, std::span<const StageId> stage_of) {
-  if (auto* pointwise = std::get_if<Pointwise>(&instruction)) {
-    *pointwise = {pointwise->op, stage_of[pointwise->a], stage_of[pointwise->b]};
-  } else if (auto* shift = std::get_if<Shift>(&instruction)) {
-    shift->source = stage_of[shift->source];
-  } else if (auto* combine = std::get_if<Combine>(&instruction)) {
-    if (combine->base) combine->base = stage_of[*combine->base];
-    if (combine->derivative) combine->derivative->source = stage_of[combine->derivative->source];
-    for (auto& term : combine->terms) term.value = stage_of[term.value];
-  }
+RowSource row_source_of(const Instruction& instruction) {
+  return match<RowSource>(
+      instruction, [](const Input&) { return RowSource::input_plane; },
+      [](const Given&) { return RowSource::given_plane; }, [](const Uniform&) { return RowSource::one_row; },
+      [](const Coordinate& coordinate) {
+        return coordinate.axis == Axis::x ? RowSource::one_row : RowSource::computed;
+      },
+      [](const OneOf<RandomFraction, Shift, Pointwise, Combine> auto&) { return RowSource::computed; });
+}
+
+Instruction renumbered(Instruction instruction, std::span<const OperationId> operation_of) {
+  match(
+      instruction, [](const OneOf<Input, Uniform, Coordinate, Given, RandomFraction> auto&) {},
+      [&](Shift& shift) { shift.source = operation_of[shift.source]; },
+      [&](Pointwise& pointwise) {
+        pointwise = {pointwise.op, operation_of[pointwise.a], operation_of[pointwise.b]};
+      },
+      [&](Combine& combine) {
+        if (combine.base) combine.base = operation_of[*combine.base];
+        if (combine.derivative) combine.derivative->source = operation_of[combine.derivative->source];
+        for (auto& term : combine.terms) term.value = operation_of[term.value];
+      });
   return instruction;
 }
 
 template <class T>
 LevelPlan<T>::LevelPlan(const Program& program, bool factor_stencils) {
   const Draft<T> draft(program, factor_stencils);
-  std::vector<bool> is_result(draft.stages.size());
+  std::vector<bool> is_result(draft.operations.size());
   for (const auto& output : program.outputs) {
-    outputs.push_back(output ? draft.stage_of[*output] : no_stage);
+    outputs.push_back(output ? draft.operation_of[*output] : no_operation);
     if (output) is_result[outputs.back()] = true;
   }
-  for (const ValueId value : program.watched) is_result[watched.emplace_back(draft.stage_of[value])] = true;
+  for (const ValueId value : program.watched)
+    is_result[watched.emplace_back(draft.operation_of[value])] = true;
 
   const std::vector<bool> inlined = choose_inlined(draft, is_result);
-  stages = draft.stages;
-  for (StageId id = 0; id < std::ssize(stages); ++id) {
-    Stage<T>& stage = stages[id];
-    if (const auto* input = std::get_if<Input>(&stage.instruction))
-      ghost_widths[input->slot] = std::max(ghost_widths[input->slot], stage.overhang);
-    const bool gains =
-        stage.carries || std::ranges::any_of(stage.reads, [&](Operand read) { return inlined[read.value]; });
+  operations = draft.operations;
+  for (OperationId id = 0; id < std::ssize(operations); ++id) {
+    Operation<T>& operation = operations[id];
+    if (const auto slot = input_slot(operation.instruction))
+      ghost_widths[*slot] = std::max(ghost_widths[*slot], operation.overhang);
+    const bool gains = operation.carries || std::ranges::any_of(operation.reads, [&](Operand read) {
+                         return inlined[read.value];
+                       });
     if (inlined[id]) {
-      stage.is_inlined = true;
+      operation.is_inlined = true;
     } else if (gains && can_fuse(draft.steps[id])) {
-      stage.fused = &fused_.emplace_back(draft.steps, id, inlined);
-      stage.reads = stage.fused->reads();
-      stage.radius = 0;
+      operation.fused = &fused_.emplace_back(draft.steps, id, inlined);
+      operation.reads = operation.fused->reads();
+      operation.radius = 0;
     }
   }
 }

@@ -37,10 +37,6 @@ void apply_row(const T* a, const T* b, T* out, int begin, int end) {
   fill_row(out, begin, end, [=](std::ptrdiff_t x) HWY_ATTR { return apply(Operation, a[x], b[x]); });
 }
 
-constexpr bool has_vector_form(Op op) {
-  return op == Op::sin || op == Op::cos || op == Op::exp || op == Op::log || op == Op::tanh;
-}
-
 /// Highway's approximations hold to a few ulp on a limited domain; cells outside it take the scalar
 /// definition.
 template <class T, Op Operation>
@@ -69,7 +65,7 @@ void approximate_row(const T* a, const T* /*b*/, T* out, int begin, int end) {
 
 template <class T, Op Operation>
 constexpr PointwiseKernel<T> kernel_for() {
-  if constexpr (has_vector_form(Operation)) {
+  if constexpr (traits_of(Operation).has_vector_form) {
     return approximate_row<T, Operation>;
   } else {
     return apply_row<T, Operation>;

@@ -13,10 +13,10 @@ struct Schedule {
   /// The plans outlive it.
   explicit Schedule(std::span<const LevelPlan<T>* const> levels);
 
-  std::vector<Stage<T>> stages;
-  std::vector<StageId> outputs;  ///< Per slot of the result.
+  std::vector<Operation<T>> operations;
+  std::vector<OperationId> outputs;  ///< Per slot of the result.
   int watched_count = 0;
-  int margin = 0;  ///< The largest of any stage.
+  int margin = 0;  ///< The largest of any operation.
 };
 
 }  // namespace equipde::cpu

@@ -3,6 +3,7 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <array>
 #include <exception>
 #include <map>
 
@@ -15,10 +16,12 @@ namespace equipde::cpu {
 namespace {
 
 /// Longer pipelines than this no longer fit in cache, and gain nothing from more levels.
-constexpr std::size_t most_stages_per_sweep = 256;
+constexpr std::size_t most_operations_per_sweep = 256;
 /// A prefilter is computed a cell past the walls, which costs two more vectors on every row.
 constexpr int narrowest_factored_grid = 48;
 constexpr std::size_t most_cached_schedules = 256;
+/// Each addition waits for the one before it, so several rows' sums take turns in the eight x87 registers.
+constexpr int rows_summed_together = 4;
 
 template <class T>
 class CpuSweeper final : public Sweeper {
@@ -55,13 +58,23 @@ class CpuSweeper final : public Sweeper {
     }
   }
 
+  void sum_rows(const Plane& plane, int first_row, std::span<double> sums) override {
+    const T* first = origin(plane) + first_row * pitch_;
+    const std::size_t grouped = sums.size() - sums.size() % rows_summed_together;
+#pragma omp parallel for num_threads(tiling_.threads) if (tiling_.threads > 1)
+    for (std::size_t row = 0; row < grouped; row += rows_summed_together)
+      sum_together<rows_summed_together>(first + row * pitch_, &sums[row]);
+    for (std::size_t row = grouped; row < sums.size(); ++row)
+      sum_together<1>(first + row * pitch_, &sums[row]);
+  }
+
   std::vector<Extent> advance(Slots& slots, std::span<const Level> levels) override {
     while (given_origins_.size() < given().size())
       given_origins_.push_back(mirrored(origin(given()[given_origins_.size()])));
     std::vector<Extent> extents;
     while (!levels.empty()) {
       const std::size_t by_length =
-          most_stages_per_sweep / plan_for(*levels.front().program).running_stages();
+          most_operations_per_sweep / plan_for(*levels.front().program).running_operations();
       const std::size_t deepest = std::clamp<std::size_t>(by_length, 1, tiling_.depth);
       const std::size_t depth = divide_up(levels.size(), divide_up(levels.size(), deepest));
       sweep(slots, levels.first(depth), extents);
@@ -84,6 +97,17 @@ class CpuSweeper final : public Sweeper {
   [[nodiscard]] T* origin(const Plane& plane) const {
     return plane ? reinterpret_cast<T*>(plane.get()) + line_cells<T> + halo_rows_ * pitch_ + halo_columns_
                  : nullptr;
+  }
+
+  template <int Count>
+  void sum_together(const T* rows, double* sums) const {
+    std::array<long double, Count> totals{};
+    for (int x = 0; x < grid_.x.cells; ++x) {
+#pragma GCC unroll 8
+      for (int row = 0; row < Count; ++row) totals[row] += rows[row * pitch_ + x];
+    }
+#pragma GCC unroll 8
+    for (int row = 0; row < Count; ++row) sums[row] = static_cast<double>(totals[row]);
   }
 
   const LevelPlan<T>& plan_for(const Program& program) {
@@ -128,14 +152,14 @@ class CpuSweeper final : public Sweeper {
     return plane;
   }
 
-  void surround(T* plane, const Stage<T>& stage, std::span<const Level> levels) const {
-    exchange(plane, stage.margin);
-    if (!stage.extension) return;
-    const auto [level, unknown, width] = *stage.extension;
-    const Range columns = Range{0, grid_.x.cells}.widened(stage.margin);
-    const Range rows = Range{0, grid_.y.cells}.widened(stage.margin);
+  void surround(T* plane, const Operation<T>& operation, std::span<const Level> levels) {
+    exchange(plane, operation.margin);
+    if (!operation.extension) return;
+    const auto [level, unknown, width] = *operation.extension;
+    const Range columns = Range{0, grid_.x.cells}.widened(operation.margin);
+    const Range rows = Range{0, grid_.y.cells}.widened(operation.margin);
     fill_walls<T>(grid_, (*levels[level].ghosts)[unknown], columns.clipped(grid_.x, width),
-                  rows.clipped(grid_.y, 0), rows.clipped(grid_.y, width),
+                  rows.clipped(grid_.y, 0), rows.clipped(grid_.y, width), responses_,
                   [&](int y) { return plane + y * pitch_; });
   }
 
@@ -145,28 +169,28 @@ class CpuSweeper final : public Sweeper {
     for (const Plane& plane : slots) inputs_.push_back(origin(plane));
     {
       const FlushDenormals flush;
-      for (const Stage<T>& stage : schedule.stages) {
-        const auto* input = std::get_if<Input>(&stage.instruction);
-        if (input && stage.margin > 0) surround(inputs_[input->slot], stage, levels);
+      for (const Operation<T>& operation : schedule.operations) {
+        if (operation.is_input() && operation.margin > 0)
+          surround(inputs_[*input_slot(operation.instruction)], operation, levels);
       }
     }
 
     Slots results;
     outputs_.clear();
-    for (const StageId id : schedule.outputs) {
-      if (id == no_stage) {
+    for (const OperationId id : schedule.outputs) {
+      if (id == no_operation) {
         results.emplace_back();
       } else {
-        const auto* input = std::get_if<Input>(&schedule.stages[id].instruction);
-        results.push_back(input ? slots[input->slot] : planes_.take());
+        const auto slot = input_slot(schedule.operations[id].instruction);
+        results.push_back(slot ? slots[*slot] : planes_.take());
       }
       outputs_.push_back(origin(results.back()));
     }
 
     extents.assign(schedule.watched_count, {});
-    const bool is_single_stage = sequence_.front()->running_stages() == 2;  // with its input
+    const bool is_single_operation = sequence_.front()->running_operations() == 2;  // with its input
     run_tiles({&schedule, levels, inputs_, outputs_, given_origins_, pitch_, watched_rows_,
-               is_single_stage ? tiling_.single_stage_chunk : tiling_.chunk},
+               is_single_operation ? tiling_.single_operation_chunk : tiling_.chunk},
               extents);
     slots = std::move(results);
   }
@@ -208,6 +232,7 @@ class CpuSweeper final : public Sweeper {
   std::map<const Program*, LevelPlan<T>> plans_;
   std::map<std::vector<const LevelPlan<T>*>, Schedule<T>> schedules_;
   std::vector<const LevelPlan<T>*> sequence_;
+  ResponseInterpreters<T> responses_;
   std::vector<T*> inputs_;
   std::vector<T*> outputs_;
   std::vector<T*> given_origins_;

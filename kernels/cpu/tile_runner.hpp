@@ -8,6 +8,7 @@
 
 #include "kernels/cpu/range.hpp"
 #include "kernels/cpu/schedule.hpp"
+#include "kernels/cpu/wall_responses.hpp"
 #include "kernels/sweeper.hpp"
 
 namespace equipde::cpu {
@@ -42,7 +43,7 @@ class alignas(line_bytes) TileRunner {
   void run(const Sweep<T>& sweep, const Tile& tile, std::span<Extent> extents);
 
  private:
-  /// A stage's state on the present tile.
+  /// An operation's state on the present tile.
   struct Stream {
     T** rows;       ///< By grid row; each points at the tile's first column.
     Range columns;  ///< Computed ones, from the tile's first.
@@ -53,15 +54,25 @@ class alignas(line_bytes) TileRunner {
   };
 
   void open_streams();
-  void produce(StageId id, Range fresh);
-  void run_fused(StageId id, Range fresh);
-  void combine(StageId id, const Combine& instruction, Range fresh);
-  void extend(StageId id, Range fresh);
-  void deliver(StageId id, Range fresh, std::span<Extent> extents);
+  void produce(OperationId id, Range fresh);
+  void run_fused(OperationId id, Range fresh);
+  void compute(OperationId id, const Uniform& uniform, Range fresh);
+  void compute(OperationId id, const Coordinate& coordinate, Range fresh);
+  void compute(OperationId id, const RandomFraction& random, Range fresh);
+  void compute(OperationId id, const Shift& shift, Range fresh);
+  void compute(OperationId id, const Pointwise& pointwise, Range fresh);
+  void compute(OperationId id, const Combine& instruction, Range fresh);
+  template <class ValueAt>
+  void generate(OperationId id, Range fresh, ValueAt value_at);
+  void extend(OperationId id, Range fresh);
+  void deliver(OperationId id, Range fresh, std::span<Extent> extents);
   void hold(Stream& stream, Range rows);
   void release(Stream& stream, int end);
   void add_buffers(std::size_t count);
-  [[nodiscard]] T* plane_of(const Stage<T>& stage) const;
+  [[nodiscard]] const Level& level_of(OperationId id) const {
+    return sweep_->levels[sweep_->schedule->operations[id].level];
+  }
+  [[nodiscard]] T* plane_of(const Operation<T>& operation) const;
   [[nodiscard]] T* plane_row(T* plane, int y) const {
     return plane + y * sweep_->pitch + tile_.columns.begin;
   }
@@ -84,6 +95,7 @@ class alignas(line_bytes) TileRunner {
   std::vector<Stream> streams_;
   std::vector<Rows<T>> fused_tables_;
   FusedKernel<T>::Scratch fused_scratch_;
+  ResponseInterpreters<T> responses_;
 };
 
 }  // namespace equipde::cpu

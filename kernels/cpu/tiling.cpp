@@ -53,7 +53,7 @@ Tiling::Tiling(const SweeperSetup& setup, int cell_bytes, int available_threads)
   chunk = round_up(std::max(least_chunk, chunk_bytes / (max_columns * cell_bytes)), 4);
   const auto fitting =
       static_cast<int>(sysconf(_SC_LEVEL1_DCACHE_SIZE) / 3 / (max_columns * cell_bytes)) / 4 * 4;
-  single_stage_chunk = fitting > 0 && reach == 1 ? std::min(chunk, fitting) : chunk;
+  single_operation_chunk = fitting > 0 && reach == 1 ? std::min(chunk, fitting) : chunk;
 }
 
 }  // namespace equipde::cpu

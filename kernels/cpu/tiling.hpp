@@ -17,7 +17,7 @@ struct Tiling {
   int max_columns;
   int chunk;  ///< Rows by which a tile's wavefront moves.
   /// For levels of one small stencil: fewer rows, if that keeps those read and those written in the L1 cache.
-  int single_stage_chunk;
+  int single_operation_chunk;
   std::vector<Tile> tiles;
 };
 

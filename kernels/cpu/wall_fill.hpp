@@ -14,18 +14,22 @@ template <class Fill>
 void for_each_ghost_layer(const Grid& grid, Axis normal, Range wanted, Fill fill) {
   const GridAxis& axis = grid.along(normal);
   if (axis.periodic) return;
-  const Side low = normal == Axis::x ? Side::left : Side::bottom;
-  const Side high = normal == Axis::x ? Side::right : Side::top;
+  const auto visit = [&](Side side, int layer) {
+    const GhostLayer ghost{is_low(side), layer};
+    fill(side, layer, ghost.cell(axis.cells), ghost.mirror(axis.cells));
+  };
+  const auto [low, high] = sides_across(normal);
   for (int layer = 0; layer < std::max(-wanted.begin, wanted.end - axis.cells); ++layer) {
-    if (layer < -wanted.begin) fill(low, layer, -1 - layer, layer);
-    if (layer < wanted.end - axis.cells) fill(high, layer, axis.cells + layer, axis.cells - 1 - layer);
+    if (layer < -wanted.begin) visit(low, layer);
+    if (layer < wanted.end - axis.cells) visit(high, layer);
   }
 }
 
 /// Fills the ghosts among `columns` on the rows `fresh`, then the ghost rows among `rows`. `row(y)[x]` is a
 /// cell.
 template <class T, class RowAt>
-void fill_walls(const Grid& grid, const Ghosts& ghosts, Range columns, Range fresh, Range rows, RowAt row) {
+void fill_walls(const Grid& grid, const Ghosts& ghosts, Range columns, Range fresh, Range rows,
+                ResponseInterpreters<T>& interpreters, RowAt row) {
   // Visits a range in runs whose offsets are contiguous.
   const auto along = [&](Side side, int layer, Range range, auto fill) {
     const GridAxis& tangent = grid.along(tangent_of(side));
@@ -44,7 +48,7 @@ void fill_walls(const Grid& grid, const Ghosts& ghosts, Range columns, Range fre
     along(side, layer, fresh,
           [&](int y, T sign, T offset) { row(y)[ghost] = sign * row(y)[mirror] + offset; });
   });
-  const WallResponses<T, RowAt> responses(grid, ghosts, columns, row);
+  const WallResponses<T, RowAt> responses(grid, ghosts, columns, interpreters, row);
   responses.add_beside(fresh);
   for_each_ghost_layer(grid, Axis::y, rows, [&](Side side, int layer, int ghost, int mirror) {
     along(side, layer, columns, [to = row(ghost), from = row(mirror)](int x, T sign, T offset) {

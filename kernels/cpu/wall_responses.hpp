@@ -3,21 +3,27 @@
 
 #include <algorithm>
 #include <array>
-#include <vector>
+#include <map>
+#include <span>
 
 #include "kernels/cpu/range.hpp"
-#include "kernels/cpu/row_kernels.hpp"
+#include "kernels/cpu/row_interpreter.hpp"
 #include "kernels/ghosts.hpp"
 #include "kernels/mirror.hpp"
 
 namespace equipde::cpu {
 
+/// One thread's, by the responses that it has met.
+template <class T>
+using ResponseInterpreters = std::map<const Program*, RowInterpreter<T>>;
+
 /// `row(y)[x]` is a cell.
 template <class T, class RowAt>
 class WallResponses {
  public:
-  WallResponses(const Grid& grid, const Ghosts& ghosts, Range columns, RowAt row)
-      : grid_(grid), ghosts_(ghosts), columns_(columns), row_(row) {}
+  WallResponses(const Grid& grid, const Ghosts& ghosts, Range columns, ResponseInterpreters<T>& interpreters,
+                RowAt row)
+      : grid_(grid), ghosts_(ghosts), columns_(columns), interpreters_(interpreters), row_(row) {}
 
   /// On the ghost columns of some of the grid's own rows.
   void add_beside(Range rows) const {
@@ -40,7 +46,7 @@ class WallResponses {
   using Run = std::array<T, run>;
 
   [[nodiscard]] const WallGhosts& wall(Axis normal, int end) const {
-    return ghosts_.walls[2 * static_cast<int>(normal) + end];
+    return ghosts_.walls[index_of(sides_across(normal)[end])];
   }
 
   template <class Visit>
@@ -76,38 +82,34 @@ class WallResponses {
     const WallGhosts& own = wall(normal, end);
     const GridAxis& tangent = grid_.along(normal == Axis::x ? Axis::y : Axis::x);
     const int next_to_wall = end == 0 ? 0 : grid_.along(normal).cells - 1;
-    const auto leaf = [&](const Instruction& instruction, int position) {
-      if (!tangent.periodic) position = tangent.fold(position);
-      const int x = normal == Axis::x ? next_to_wall : position;
-      const int y = normal == Axis::x ? position : next_to_wall;
-      const auto* coordinate = std::get_if<Coordinate>(&instruction);
-      return coordinate ? static_cast<T>(grid_.centre(coordinate->axis, coordinate->axis == Axis::x ? x : y))
-                        : row_(y)[x];
+    const auto fill = [&](std::span<T> cells, auto value_at) {
+      for (int k = 0; k < positions.size(); ++k) {
+        const int position = tangent.periodic ? positions.begin + k : tangent.fold(positions.begin + k);
+        cells[k] = normal == Axis::x ? value_at(next_to_wall, position) : value_at(position, next_to_wall);
+      }
     };
 
-    struct alignas(line_bytes) Value {
-      Run cells;
-    };
-    thread_local std::vector<Value> values;
-    const std::vector<Instruction>& code = own.response->code;
-    values.resize(std::max(values.size(), code.size()));
-    for (std::size_t id = 0; id < code.size(); ++id) {
-      T* out = values[id].cells.data();
-      if (const auto* pointwise = std::get_if<Pointwise>(&code[id])) {
-        pointwise_kernel<T>(pointwise->op)(values[pointwise->a].cells.data(),
-                                           values[pointwise->b].cells.data(), out, 0, positions.size());
-      } else if (const auto* uniform = std::get_if<Uniform>(&code[id])) {
-        std::fill_n(out, positions.size(), static_cast<T>(own.response_scalars[uniform->scalar]));
-      } else {
-        for (int k = 0; k < positions.size(); ++k) out[k] = leaf(code[id], positions.begin + k);
-      }
-    }
-    return values[*own.response->outputs.front()].cells;
+    RowInterpreter<T>& interpreter = interpreters_.try_emplace(own.response, *own.response).first->second;
+    interpreter.run(
+        positions.size(),
+        [&](Input, std::span<T> cells) { fill(cells, [&](int x, int y) { return row_(y)[x]; }); },
+        [&](Uniform uniform, std::span<T> cells) {
+          std::ranges::fill(cells, static_cast<T>(own.response_scalars[uniform.scalar]));
+        },
+        [&](Coordinate coordinate, std::span<T> cells) {
+          fill(cells, [&](int x, int y) {
+            return static_cast<T>(grid_.centre(coordinate.axis, coordinate.axis == Axis::x ? x : y));
+          });
+        });
+    Run rises;
+    std::copy_n(interpreter.output(0), run, rises.begin());
+    return rises;
   }
 
   const Grid& grid_;
   const Ghosts& ghosts_;
   Range columns_;
+  ResponseInterpreters<T>& interpreters_;
   RowAt row_;
 };
 

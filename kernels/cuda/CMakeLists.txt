@@ -9,10 +9,13 @@ endif()
 
 # The headers that generated kernels include are built into the program.
 set(device_headers
+  kernels/host_device.hpp
   kernels/pointwise.hpp
   kernels/random.hpp
+  kernels/reflection.hpp
   kernels/cuda/cells.cuh
   kernels/cuda/pass.hpp
+  kernels/cuda/row_sums.cuh
   kernels/cuda/shared_memory.cuh
   kernels/cuda/sweep.cuh
   kernels/cuda/tile.cuh

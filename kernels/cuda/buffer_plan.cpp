@@ -8,34 +8,35 @@ namespace {
 constexpr int unassigned = -1;
 
 int count_scalars(const Instruction& instruction) {
-  if (const auto* uniform = std::get_if<Uniform>(&instruction)) return uniform->scalar + 1;
-  int count = 0;
-  if (const auto* combine = std::get_if<Combine>(&instruction)) {
-    if (combine->derivative) count = combine->derivative->weight + 1;
-    for (const auto& term : combine->terms) count = std::max(count, term.weight + 1);
-  }
-  return count;
+  return match<int>(
+      instruction,
+      [](const OneOf<Input, Coordinate, Given, RandomFraction, Shift, Pointwise> auto&) { return 0; },
+      [](const Uniform& uniform) { return uniform.scalar + 1; },
+      [](const Combine& combine) {
+        int count = combine.derivative ? combine.derivative->weight + 1 : 0;
+        for (const auto& term : combine.terms) count = std::max(count, term.weight + 1);
+        return count;
+      });
 }
 
 void find_reads(const Program& program, BufferPlan& plan) {
   plan.slot_count = std::max<int>(1, std::ssize(program.outputs));
   for (ValueId value = 0; value < std::ssize(program.code); ++value) {
     if (plan.margins[value] < 0) continue;
-    const auto* input = std::get_if<Input>(&program.code[value]);
-    if (input != nullptr) plan.slot_count = std::max(plan.slot_count, input->slot + 1);
-    const auto* given = std::get_if<Given>(&program.code[value]);
-    if (given != nullptr && std::ranges::count(plan.given, given->plane) == 0)
-      plan.given.push_back(given->plane);
+    if (const auto slot = input_slot(program.code[value]))
+      plan.slot_count = std::max(plan.slot_count, *slot + 1);
+    const auto plane = given_plane(program.code[value]);
+    if (plane && std::ranges::count(plan.given, *plane) == 0) plan.given.push_back(*plane);
     plan.scalar_count = std::max(plan.scalar_count, count_scalars(program.code[value]));
   }
   plan.slot_margins.assign(plan.slot_count, -1);
   plan.slot_is_read.assign(plan.slot_count, false);
 
   const auto read = [&](ValueId value, int radius) {
-    if (const auto* input = std::get_if<Input>(&program.code[value])) {
-      plan.slot_is_read[input->slot] = true;
-      plan.slot_margins[input->slot] = std::max(plan.slot_margins[input->slot], plan.margins[value]);
-    } else if (radius > 0 && !std::holds_alternative<Given>(program.code[value])) {
+    if (const auto slot = input_slot(program.code[value])) {
+      plan.slot_is_read[*slot] = true;
+      plan.slot_margins[*slot] = std::max(plan.slot_margins[*slot], plan.margins[value]);
+    } else if (radius > 0 && !given_plane(program.code[value])) {
       plan.scratch[value] = unassigned;
     }
   };
@@ -63,8 +64,8 @@ void assign_buffers(const Program& program, BufferPlan& plan) {
   // An input keeps its buffer. If a second slot takes the same input, that one gets a copy.
   for (int slot = 0; slot < std::ssize(program.outputs); ++slot) {
     if (!program.outputs[slot]) continue;
-    const auto* input = std::get_if<Input>(&program.code[*program.outputs[slot]]);
-    if (input != nullptr && is_free(input->slot)) next[slot] = input->slot;
+    const auto from = input_slot(program.code[*program.outputs[slot]]);
+    if (from && is_free(*from)) next[slot] = *from;
   }
 
   // An output overwrites an input that nobody keeps, provided that only each cell's own thread reads it.
@@ -86,10 +87,9 @@ void assign_buffers(const Program& program, BufferPlan& plan) {
 }  // namespace
 
 std::optional<int> BufferPlan::loaded_buffer(const Instruction& instruction) const {
-  if (const auto* input = std::get_if<Input>(&instruction)) return input->slot;
-  const auto* kept = std::get_if<Given>(&instruction);
-  if (kept == nullptr) return std::nullopt;
-  return slot_count + static_cast<int>(std::ranges::find(given, kept->plane) - given.begin());
+  const auto plane = given_plane(instruction);
+  if (!plane) return input_slot(instruction);
+  return slot_count + static_cast<int>(std::ranges::find(given, *plane) - given.begin());
 }
 
 BufferPlan plan_buffers(const Program& program) {

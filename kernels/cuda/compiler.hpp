@@ -15,7 +15,7 @@ struct Compiled {
 [[nodiscard]] std::optional<std::string> compiler_problem(int architecture);
 
 /// Gives machine code, or PTX for the driver to finish if the GPU is newer than the compiler. The text may
-/// include sweep.cuh. Throws with the compiler's log.
+/// include the headers that kernels/cuda/CMakeLists.txt embeds. Throws with the compiler's log.
 [[nodiscard]] Compiled compile(const std::string& source, int architecture);
 
 }  // namespace equipde::cuda

@@ -23,15 +23,16 @@ constexpr const char* members_template = R"(  static constexpr int ghosts_end = 
 )";
 
 std::string formula(const Instruction& instruction) {
-  if (std::holds_alternative<Input>(instruction)) return "wall.value";
-  if (const auto* uniform = std::get_if<Uniform>(&instruction))
-    return format("wall.scalars[{}]", uniform->scalar);
-  if (const auto* coordinate = std::get_if<Coordinate>(&instruction)) {
-    return coordinate->axis == Axis::x ? "wall.x" : "wall.y";
-  }
-  const auto* op = std::get_if<Pointwise>(&instruction);
-  if (op == nullptr) throw std::logic_error("a wall's response is not pointwise");
-  return format("apply(Op({}), v{}, v{})", static_cast<int>(op->op), op->a, op->b);
+  return match<std::string>(
+      instruction, [](const Input&) { return "wall.value"; },
+      [](const Uniform& uniform) { return format("wall.scalars[{}]", uniform.scalar); },
+      [](const Coordinate& coordinate) { return coordinate.axis == Axis::x ? "wall.x" : "wall.y"; },
+      [](const Pointwise& op) {
+        return format("apply(Op({}), v{}, v{})", static_cast<int>(op.op), op.a, op.b);
+      },
+      [](const OneOf<Given, RandomFraction, Shift, Combine> auto&) -> std::string {
+        throw std::logic_error("a wall's response is not pointwise");
+      });
 }
 
 std::string response_body(const Program& response) {

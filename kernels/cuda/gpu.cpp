@@ -56,7 +56,7 @@ DeviceLimits device_limits() {
   return {attribute(cudaDevAttrMultiProcessorCount), attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
 }
 
-cudaKernel_t load_sweep(const std::string& source) {
+cudaKernel_t load_kernel(const std::string& source, const char* name) {
   struct Loaded {
     std::string code;  // Loading is lazy, so the code is kept.
     cudaKernel_t kernel = nullptr;
@@ -71,7 +71,7 @@ cudaKernel_t load_sweep(const std::string& source) {
     cudaLibrary_t library = nullptr;
     check(cudaLibraryLoadData(&library, loaded.code.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
           "load a kernel");
-    check(cudaLibraryGetKernel(&loaded.kernel, library, "sweep"), "find a kernel");
+    check(cudaLibraryGetKernel(&loaded.kernel, library, name), "find a kernel");
   }
   return loaded.kernel;
 }

@@ -18,8 +18,8 @@ namespace equipde::cuda {
 
 [[nodiscard]] DeviceLimits device_limits();
 
-/// The kernel `sweep` in this text. Each text is compiled once per process.
-[[nodiscard]] cudaKernel_t load_sweep(const std::string& source);
+/// The one kernel in this text. Each text is compiled once per process.
+[[nodiscard]] cudaKernel_t load_kernel(const std::string& source, const char* name);
 
 [[nodiscard]] std::shared_ptr<std::byte> allocate(std::size_t bytes);
 

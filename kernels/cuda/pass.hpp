@@ -5,7 +5,7 @@
 #include <cstring>
 #endif
 
-#include "kernels/pointwise.hpp"
+#include "kernels/reflection.hpp"
 
 namespace equipde::cuda {
 
@@ -25,7 +25,7 @@ struct PassAxis {
   [[nodiscard]] EQUIPDE_HOST_DEVICE bool contains(int index) const { return index >= 0 && index < cells; }
 
   [[nodiscard]] EQUIPDE_HOST_DEVICE int wrap(int index) const {
-    return periodic && !contains(index) ? (index % cells + cells) % cells : index;
+    return periodic ? wrapped_index(index, cells) : index;
   }
 
   /// As `Grid::whole_row`.
@@ -35,9 +35,7 @@ struct PassAxis {
 
   /// As `GridAxis::fold`.
   [[nodiscard]] EQUIPDE_HOST_DEVICE int fold(int index) const {
-    if (periodic || contains(index)) return wrap(index);
-    const int image = (index < 0 ? -1 - index : index) % (2 * cells);
-    return image < cells ? image : 2 * cells - 1 - image;
+    return periodic ? wrapped_index(index, cells) : mirrored_index(index, cells);
   }
 };
 
@@ -114,6 +112,14 @@ struct Pass {
 template <int count>
 struct PassPlanes {
   void* at[count];
+};
+
+/// The rows to sum, one for each block.
+struct RowSums {
+  const void* rows;
+  int pitch;
+  int length;
+  double* sums;
 };
 
 }  // namespace equipde::cuda

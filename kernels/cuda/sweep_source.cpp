@@ -116,23 +116,26 @@ class Phase {
     const auto assign_once = [&](const std::string& formula) {
       before_ += format("      const C v{} = {};\n", value, formula);
     };
-    const Instruction& instruction = program_.code[value];
-    if (const auto buffer = buffer_of(value)) {
-      assign(window_radii_.contains(*buffer) ? format("window{}.at(0)", *buffer)
-                                             : format("tile.at(buffers[{}], row)", *buffer));
-    } else if (const auto* uniform = std::get_if<Uniform>(&instruction)) {
-      assign_once(format("C::all(s{})", uniform->scalar));
-    } else if (const auto* coordinate = std::get_if<Coordinate>(&instruction)) {
-      coordinate->axis == Axis::x ? assign_once("tile.x_centres()") : assign("tile.y_centres(row)");
-    } else if (const auto* random = std::get_if<RandomFraction>(&instruction)) {
-      assign(format("tile.random_fractions(random_key, {}, row)", random->stream));
-    } else if (const auto* shift = std::get_if<Shift>(&instruction)) {
-      assign(neighbour(*shift));
-    } else if (const auto* op = std::get_if<Pointwise>(&instruction)) {
-      assign(format("pointwise<Op({})>(v{}, v{})", static_cast<int>(op->op), op->a, op->b));
-    } else {
-      assign(combination(std::get<Combine>(instruction), value));
-    }
+    const auto load = [&] {
+      const int buffer = *buffer_of(value);
+      assign(window_radii_.contains(buffer) ? format("window{}.at(0)", buffer)
+                                            : format("tile.at(buffers[{}], row)", buffer));
+    };
+    if (buffer_of(value)) return load();
+    match(
+        program_.code[value], [&](const OneOf<Input, Given> auto&) { load(); },
+        [&](const Uniform& uniform) { assign_once(format("C::all(s{})", uniform.scalar)); },
+        [&](const Coordinate& coordinate) {
+          coordinate.axis == Axis::x ? assign_once("tile.x_centres()") : assign("tile.y_centres(row)");
+        },
+        [&](const RandomFraction& random) {
+          assign(format("tile.random_fractions(random_key, {}, row)", random.stream));
+        },
+        [&](const Shift& shift) { assign(neighbour(shift)); },
+        [&](const Pointwise& op) {
+          assign(format("pointwise<Op({})>(v{}, v{})", static_cast<int>(op.op), op.a, op.b));
+        },
+        [&](const Combine& combine) { assign(combination(combine, value)); });
   }
 
   std::string neighbour(const Shift& shift) {
@@ -276,13 +279,24 @@ extern "C" __global__ void __launch_bounds__({threads}, {blocks})
 }}  // namespace equipde::cuda
 )";
 
+constexpr const char* row_sums_template = R"(#include "kernels/cuda/row_sums.cuh"
+
+extern "C" __global__ void sum_rows(const __grid_constant__ equipde::cuda::RowSums job) {{
+  equipde::cuda::sum_row<{}>(job);
+}}
+)";
+
+const char* real_type(Precision precision) { return precision == Precision::f32 ? "float" : "double"; }
+
 }  // namespace
+
+std::string row_sums_source(Precision precision) { return format(row_sums_template, real_type(precision)); }
 
 std::string sweep_source(const Program& program, const BufferPlan& plan, Precision precision,
                          const TileShape& shape, std::span<const Ghosts> walls) {
   const int lane_bytes = shape.cells_per_lane * cell_bytes(precision);
   using fmt::arg;
-  return format(fmt::runtime(kernel_template), arg("real", precision == Precision::f32 ? "float" : "double"),
+  return format(fmt::runtime(kernel_template), arg("real", real_type(precision)),
                 arg("cells_per_lane", shape.cells_per_lane), arg("warps", shape.warps),
                 arg("reach", plan.reach), arg("slots", plan.slot_count), arg("buffers", plan.buffer_count()),
                 arg("scalars", plan.scalar_count), arg("spilled", shape.spilled),

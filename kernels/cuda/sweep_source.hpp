@@ -16,4 +16,7 @@ namespace equipde::cuda {
 [[nodiscard]] std::string sweep_source(const Program& program, const BufferPlan& plan, Precision precision,
                                        const TileShape& shape, std::span<const Ghosts> walls = {});
 
+/// Defines `extern "C" __global__ void sum_rows(RowSums)`, for blocks of one warp.
+[[nodiscard]] std::string row_sums_source(Precision precision);
+
 }  // namespace equipde::cuda

@@ -44,8 +44,8 @@ Routing route(const Program& program, const BufferPlan& plan, int levels) {
       const auto output = slot < std::ssize(program.outputs) ? program.outputs[slot] : std::nullopt;
       if (!output) {
         routing.origins[slot] = Routing::empty;
-      } else if (const auto* input = std::get_if<Input>(&program.code[*output])) {
-        routing.origins[slot] = before[input->slot];
+      } else if (const auto from = input_slot(program.code[*output])) {
+        routing.origins[slot] = before[*from];
       } else {
         routing.origins[slot] = plan.slot_count * (level + 1) + slot;
       }
@@ -83,6 +83,16 @@ class CudaSweeper final : public Sweeper {
     for (std::size_t row = 0; row < values.size() / nx; ++row) {
       std::copy_n(&padded[row * pitch_], nx, &values[row * nx]);
     }
+  }
+
+  void sum_rows(const Plane& plane, int first_row, std::span<double> sums) override {
+    if (sums.empty()) return;
+    RowSums job{row_address(plane, first_row), static_cast<int>(pitch_), setup_.grid.x.cells,
+                reinterpret_cast<double*>(sum_memory_.at_least(sums.size_bytes()))};
+    std::array<void*, 1> arguments{&job};
+    launch_unchecked(load_kernel(row_sums_source(setup_.precision), "sum_rows"),
+                     {dim3(static_cast<unsigned>(sums.size())), dim3(warp_size)}, arguments);
+    download(std::as_writable_bytes(sums), job.sums);
   }
 
   std::vector<Extent> advance(Slots& slots, std::span<const Level> levels) override {
@@ -136,7 +146,7 @@ class CudaSweeper final : public Sweeper {
     const Tiling tiling = choose_tiling(setup_, plan.reach, plan.buffer_count(), limits_, request_);
     const auto walls = level.ghosts ? std::span(*level.ghosts) : std::span<const Ghosts>();
     const cudaKernel_t function =
-        load_sweep(sweep_source(program, plan, setup_.precision, tiling.shape, walls));
+        load_kernel(sweep_source(program, plan, setup_.precision, tiling.shape, walls), "sweep");
     return kernels_[&program] = {plan, tiling, function};
   }
 
@@ -248,7 +258,7 @@ class CudaSweeper final : public Sweeper {
   PlanePool pool_;
   std::map<const Program*, Kernel> kernels_;
 
-  Arena level_memory_, ghost_memory_, workspace_;
+  Arena level_memory_, ghost_memory_, sum_memory_, workspace_;
   std::vector<SharedGhosts> sent_ghosts_;
   const Real* ghosts_ = nullptr;
 };

@@ -209,13 +209,12 @@ class Tile {
   __device__ __forceinline__ void trace(const PassAxis& axis, int low_side, int& index, const Real* signs,
                                         Image& image, const Offset& offset) const {
     if (pass_.resident) index = axis.wrap(index);
-    while (!axis.periodic && !axis.contains(index)) {
-      const int side = index < 0 ? low_side : low_side + 1;
-      const int layer = index < 0 ? -1 - index : index - axis.cells;
-      image.offset += image.sign * offset(side, layer);
+    if (axis.periodic) return;
+    index = mirrored_index(index, axis.cells, [&](GhostLayer ghost) {
+      const int side = ghost.is_low ? low_side : low_side + 1;
+      image.offset += image.sign * offset(side, ghost.layer);
       image.sign *= signs[side];
-      index = index < 0 ? layer : axis.cells - 1 - layer;
-    }
+    });
   }
 
   /// The ghost's image and the wall cells in line with that are within `reach` of the wall, so the tile holds

@@ -16,13 +16,13 @@ namespace equipde {
 namespace {
 
 using at::Tensor;
-using enum Derivative;
+using enum StencilKind;
 
 constexpr std::array derivatives{dx, lap, p, q};
 
 /// What stencils [count, side, side] of one derivative add to the bank, which at orientation θ holds
 /// a = cos θ · dx + sin θ · dy and b = (lap + cos 2θ · p + sin 2θ · q) / 2.
-Tensor steered(Derivative derivative, const Tensor& stencils) {
+Tensor steered(StencilKind derivative, const Tensor& stencils) {
   constexpr int count = CompactNetwork::orientations;
   const Tensor angle = at::arange(count, at::kDouble).view({count, 1, 1, 1}) * (2 * std::numbers::pi / count);
   const Tensor filters = stencils.unsqueeze(1).unsqueeze(1);
@@ -40,7 +40,7 @@ Tensor steered(Derivative derivative, const Tensor& stencils) {
 CompactNetwork::CompactNetwork(int radius, at::Device device)
     : families_{{{dx, radius}, {lap, radius}, {p, radius}, {q, radius}}} {
   std::vector<Tensor> origins, directions;
-  for (const Derivative derivative : derivatives) {
+  for (const StencilKind derivative : derivatives) {
     const StencilFamily& family = families_[static_cast<int>(derivative)];
     origins.push_back(steered(derivative, family.origin().unsqueeze(0)));
     directions.push_back(steered(derivative, family.directions()));
@@ -49,7 +49,7 @@ CompactNetwork::CompactNetwork(int radius, at::Device device)
   bank_directions_ = at::cat(directions).to(device);
 }
 
-std::int64_t CompactNetwork::first_weight(Derivative derivative) const {
+std::int64_t CompactNetwork::first_weight(StencilKind derivative) const {
   std::int64_t first = 0;
   for (int earlier = 0; earlier < static_cast<int>(derivative); ++earlier) {
     first += families_[earlier].dimension();
@@ -91,7 +91,7 @@ InvariantTensors CompactNetwork::forward(const Tensor& weights, const Tensor& fi
 
 Stencils CompactNetwork::fold(const Tensor& weights) const {
   const Tensor on_host = weights.detach().cpu();
-  const auto stencil = [&](Derivative derivative) {
+  const auto stencil = [&](StencilKind derivative) {
     const StencilFamily& family = families_[static_cast<int>(derivative)];
     return family.stencil(on_host.narrow(0, first_weight(derivative), family.dimension()));
   };

@@ -31,7 +31,7 @@ class CompactNetwork {
   [[nodiscard]] std::int64_t weight_count() const { return bank_directions_.size(0); }
 
   /// Index of the first weight of that derivative's stencil.
-  [[nodiscard]] std::int64_t first_weight(Derivative derivative) const;
+  [[nodiscard]] std::int64_t first_weight(StencilKind derivative) const;
 
   [[nodiscard]] at::Tensor random_weights(Random& random) const;
 
@@ -51,7 +51,7 @@ class CompactNetwork {
   [[nodiscard]] Stencils fold(const at::Tensor& weights) const;
 
  private:
-  std::array<StencilFamily, 4> families_;  ///< In the order of `Derivative`.
+  std::array<StencilFamily, 4> families_;  ///< In the order of `StencilKind`.
   at::Tensor bank_origin_;
   at::Tensor bank_directions_;
 };

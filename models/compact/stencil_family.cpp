@@ -18,11 +18,11 @@ namespace {
 
 using at::Tensor;
 
-Parity parity_x(Derivative derivative) {
-  return derivative == Derivative::dx || derivative == Derivative::q ? Parity::odd : Parity::even;
+Parity parity_x(StencilKind derivative) {
+  return derivative == StencilKind::dx || derivative == StencilKind::q ? Parity::odd : Parity::even;
 }
 
-Parity parity_y(Derivative derivative) { return derivative == Derivative::q ? Parity::odd : Parity::even; }
+Parity parity_y(StencilKind derivative) { return derivative == StencilKind::q ? Parity::odd : Parity::even; }
 
 /// Projects [..., 9, 9] onto the Laplacians that have a `Prefilter`, which are as accurate and faster to
 /// apply.
@@ -40,27 +40,27 @@ Tensor factorable(const Tensor& filters) {
 }
 
 /// Projects [..., side, side] onto the filters with the derivative's symmetries and structure.
-Tensor symmetrized(Derivative derivative, Tensor filters) {
-  if (derivative == Derivative::lap && filters.size(-1) == 2 * Prefilter::radius + 3)
+Tensor symmetrized(StencilKind derivative, Tensor filters) {
+  if (derivative == StencilKind::lap && filters.size(-1) == 2 * Prefilter::radius + 3)
     filters = factorable(filters);
   const auto sign = [](Parity parity) { return parity == Parity::odd ? -1 : 1; };
   filters = (filters + sign(parity_x(derivative)) * filters.flip(-1)) / 2;
   filters = (filters + sign(parity_y(derivative)) * filters.flip(-2)) / 2;
-  if (derivative == Derivative::dx) return filters;
-  return (filters + (derivative == Derivative::p ? -1 : 1) * filters.mT()) / 2;
+  if (derivative == StencilKind::dx) return filters;
+  return (filters + (derivative == StencilKind::p ? -1 : 1) * filters.mT()) / 2;
 }
 
 /// The derivative of x^i y^j at the origin.
-double exact_moment(Derivative derivative, int i, int j) {
-  if (derivative == Derivative::dx) return i == 1 && j == 0 ? 1 : 0;
-  if (derivative == Derivative::q) return i == 1 && j == 1 ? 2 : 0;
-  if (i == 0 && j == 2) return derivative == Derivative::p ? -2 : 2;
+double exact_moment(StencilKind derivative, int i, int j) {
+  if (derivative == StencilKind::dx) return i == 1 && j == 0 ? 1 : 0;
+  if (derivative == StencilKind::q) return i == 1 && j == 1 ? 2 : 0;
+  if (i == 0 && j == 2) return derivative == StencilKind::p ? -2 : 2;
   return i == 2 && j == 0 ? 2 : 0;
 }
 
 }  // namespace
 
-StencilFamily::StencilFamily(Derivative derivative, int radius) : derivative_(derivative), radius_(radius) {
+StencilFamily::StencilFamily(StencilKind derivative, int radius) : derivative_(derivative), radius_(radius) {
   const int side = 2 * radius + 1;
   const int area = side * side;
 
@@ -68,7 +68,7 @@ StencilFamily::StencilFamily(Derivative derivative, int radius) : derivative_(de
   const Tensor unit_filters = at::eye(area, at::kDouble).view({area, side, side});
   std::vector<Tensor> rows{(unit_filters - symmetrized(derivative, unit_filters)).view({area, area})};
   std::vector<double> right_side(area);
-  const int exact_below_degree = (derivative == Derivative::dx ? 1 : 2) + (radius == 1 ? 2 : 4);
+  const int exact_below_degree = (derivative == StencilKind::dx ? 1 : 2) + (radius == 1 ? 2 : 4);
   const Tensor scaled_offsets = at::arange(-radius, radius + 1, at::kDouble) / radius;
   for (int j = 0; j < exact_below_degree; ++j) {
     for (int i = 0; i + j < exact_below_degree; ++i) {

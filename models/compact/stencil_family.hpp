@@ -10,13 +10,13 @@
 namespace equipde {
 
 /// As in `Stencils`.
-enum class Derivative : std::uint8_t { dx, lap, p, q };
+enum class StencilKind : std::uint8_t { dx, lap, p, q };
 
 /// The affine space origin + Σ weights[i] · directions[i]. Every member has the derivative's symmetries under
 /// mirrors and quarter turns, and is accurate to fourth order (second at radius 1).
 class StencilFamily {
  public:
-  StencilFamily(Derivative derivative, int radius);
+  StencilFamily(StencilKind derivative, int radius);
 
   /// [side, side], indexed [y, x]: the member of least norm.
   [[nodiscard]] const at::Tensor& origin() const { return origin_; }
@@ -30,7 +30,7 @@ class StencilFamily {
   [[nodiscard]] Stencil stencil(const at::Tensor& weights) const;
 
  private:
-  Derivative derivative_;
+  StencilKind derivative_;
   int radius_;
   at::Tensor origin_;
   at::Tensor directions_;

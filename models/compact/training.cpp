@@ -28,7 +28,7 @@ TrainedStencils train_compact(const CompactTraining& training) {
 
   // The second stage refits p and q alone: imposed on all weights at once, its limit spoils the Laplacian.
   std::vector<GaussNewton> stages{{network, fit, laplacian_limits(radius, device), 0}};
-  if (const auto first_free = network.first_weight(Derivative::p); first_free < network.weight_count()) {
+  if (const auto first_free = network.first_weight(StencilKind::p); first_free < network.weight_count()) {
     stages.emplace_back(network, fit, std::vector{directional_limit(radius, device)}, first_free);
   }
 

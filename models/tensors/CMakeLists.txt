@@ -1,1 +1,1 @@
-target_sources(equipde_models PRIVATE tensor_system.cpp)
+target_sources(equipde_models PRIVATE tensor_run.cpp tensor_system.cpp)

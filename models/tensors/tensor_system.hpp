@@ -7,16 +7,11 @@
 #include <span>
 #include <vector>
 
+#include "models/tensors/tensor_run.hpp"
 #include "solver/engine/lowering.hpp"
 #include "solver/engine/walls.hpp"
 
 namespace equipde {
-
-/// `apply` of kernels/pointwise.hpp, whose branches a tensor cannot take.
-[[nodiscard]] at::Tensor apply_to_tensors(Op op, const at::Tensor& a, const at::Tensor& b);
-
-/// Without `margin` cells at each edge.
-[[nodiscard]] at::Tensor cropped(const at::Tensor& fields, std::int64_t margin);
 
 /// With `margin` more cells at each edge: mirror images past a wall, and wrapped around a periodic axis.
 [[nodiscard]] at::Tensor folded(const at::Tensor& fields, const Grid& grid, int margin);

@@ -49,6 +49,10 @@ class BlockSweeper final : public Sweeper {
     local_->read_rows(plane, first_row, values);
   }
 
+  void sum_rows(const Plane& plane, int first_row, std::span<double> sums) override {
+    local_->sum_rows(plane, first_row, sums);
+  }
+
   int keep(Plane plane) override { return local_->keep(std::move(plane)); }
 
   std::vector<Extent> advance(Slots& slots, std::span<const Level> levels) override {

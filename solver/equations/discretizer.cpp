@@ -36,7 +36,7 @@ bool is_costly(Expr formula) {
   for (const NodeId id : formula.tree->below({&formula.id, 1})) {
     const Node& node = (*formula.tree)[id];
     if (node.kind != Node::Kind::pointwise) continue;
-    if (node.op() >= Op::sqrt || node.is(Op::power) || node.is(Op::atan2)) return true;
+    if (traits_of(node.op()).is_costly) return true;
     ++operations;
   }
   return operations > cheap_operations;

@@ -15,8 +15,7 @@ constexpr double steepest_growth = 0.414;
 bool can_jump(Expr k) {
   return std::ranges::any_of(k.tree->below({&k.id, 1}), [&](NodeId id) {
     const Node& node = (*k.tree)[id];
-    constexpr std::array jumps{Op::less, Op::less_equal, Op::equal, Op::sign, Op::floor};
-    return !node.is_uniform() && std::ranges::any_of(jumps, [&](Op op) { return node.is(op); });
+    return !node.is_uniform() && node.kind == Node::Kind::pointwise && traits_of(node.op()).jumps;
   });
 }
 

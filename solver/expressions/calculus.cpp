@@ -28,6 +28,7 @@ std::pair<Expr, Expr> slopes(Expr f) {
     case Op::min: return {call(Op::less, a, b), call(Op::less_equal, b, a)};
     case Op::max: return {call(Op::less, b, a), call(Op::less_equal, a, b)};
     case Op::atan2: return {b / floored(a * a + b * b), -a / floored(a * a + b * b)};
+    case Op::gate: return {zero, call(Op::gate, a, one)};
     case Op::negate: return {-one, zero};
     case Op::abs: return {call(Op::sign, a), zero};
     case Op::sqrt: return {0.5 / call(Op::sqrt, floored(a)), zero};

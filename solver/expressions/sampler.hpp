@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "kernels/cpu/row_kernels.hpp"
+#include "kernels/cpu/row_interpreter.hpp"
 #include "solver/expressions/tree.hpp"
 #include "solver/expressions/uniforms.hpp"
 
@@ -21,40 +21,26 @@ class Sampler {
   void sample(std::span<const double> xs, std::span<const double> ys, double time, std::span<double> values);
 
  private:
-  /// The nodes of one dependence, as operations on a few reused rows.
-  struct Phase {
-    struct Step {
-      cpu::PointwiseKernel<double> kernel;  ///< Null to fetch leaf `a`.
-      int out;
-      int a;
-      int b;
-    };
+  /// Indexed by dependence: on_x, on_y, or both.
+  template <class T>
+  using PerDependence = std::array<T, 4>;
+  using Phases = PerDependence<cpu::RowInterpreter<double>>;
 
-    Phase() = default;
-    Phase(const Tree& tree, std::span<const NodeId> roots, int dependence);
-
-    template <class Fetch>
-    void run(double* rows, int count, Fetch fetch) const;
-
-    std::vector<NodeId> leaves;
-    std::vector<Step> steps;
-    std::vector<int> root_rows;
-    int row_count = 0;
-  };
-
-  /// Where a leaf's values come from: its dependence, and its place among the roots of that dependence.
+  /// An input of the phase that depends on both coordinates: cell data, or else an output of an axis's phase.
   struct Source {
+    const CellData* cell_data;
     int dependence;
-    int index;
-    const CellData* cell_data;  ///< Or null.
+    int output;
   };
+
+  /// The program for the `roots` of one dependence. Its operands of other dependences join their `roots`.
+  Program program_for(const Tree& tree, int dependence, PerDependence<std::vector<NodeId>>& roots);
 
   void sample_block(std::span<const double> xs, std::span<const double> ys, std::span<const double> uniforms,
-                    double* rows, double* values, std::size_t pitch) const;
+                    Phases& phases, double* values, std::size_t pitch) const;
 
-  /// Indexed by dependence: on_x, on_y, or both.
-  std::array<Phase, 4> phases_;
-  std::array<std::vector<Source>, 4> sources_;
+  std::vector<Phases> phases_;  ///< Per thread.
+  std::vector<Source> sources_;
   Uniforms uniforms_;
 };
 

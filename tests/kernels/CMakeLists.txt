@@ -8,6 +8,7 @@ equipde_add_emulated_test(cuda_emulation_tests SOURCES cuda_emulation_test.cu)
 
 # One suite, run on every sweeper.
 add_library(sweeper_conformance OBJECT
+  pointwise_conformance.cpp
   sweeper_conformance.cpp
   ../support/reference_sweeper.cpp
   ../support/sample_programs.cpp

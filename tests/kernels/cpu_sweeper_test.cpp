@@ -1,6 +1,8 @@
 #include <hwy/targets.h>
 #include <omp.h>
 
+#include <numeric>
+
 #include "kernels/cpu/sweeper.hpp"
 #include "kernels/prefilter.hpp"
 #include "tests/kernels/sweeper_conformance.hpp"
@@ -71,8 +73,10 @@ TEST(CpuSweeper, SpecializedLaplaciansMatchTheReference) {
 /// Arithmetic and shifts on a dozen slots. Operands come from anywhere before, so more values are alive at
 /// once than there are registers.
 Program tangled_formula(unsigned seed, int slots) {
-  constexpr std::array ops{Op::add,  Op::subtract,   Op::multiply, Op::divide, Op::min, Op::max,
-                           Op::less, Op::less_equal, Op::equal,    Op::negate, Op::abs, Op::sqrt};
+  std::vector<Op> ops;
+  for (int number = 0; number < op_count; ++number) {
+    if (const auto op = static_cast<Op>(number); traits_of(op).fuses) ops.push_back(op);
+  }
   std::mt19937 random(seed);
   const auto below = [&](std::size_t count) { return static_cast<int>(random() % count); };
   Program program;
@@ -107,6 +111,24 @@ TEST(CpuSweeper, AssembledFormulasHaveTheBitsOfInterpretedOnes) {
     const Outcome interpreted = trial.run(cpu_sweeper(1, HWY_STATIC_TARGET));
     expect_identical(trial.run(cpu_sweeper(1)), interpreted);
     expect_identical(trial.run(cpu_sweeper(1, avx2_and_below)), interpreted);
+  }
+}
+
+TEST(CpuSweeper, RowSumsHaveTheBitsOfOneLongDoubleLoopOnAnyThreads) {
+  constexpr int nx = 601;
+  SweepTrial trial(trial_grid(nx, 163), Precision::f64, 0);
+  std::vector<double>& cells = trial.initial[0];
+  for (double& cell : cells) cell *= std::exp(30 * std::abs(cell));
+  std::vector<double> expected;
+  for (auto row = cells.begin(); row != cells.end(); row += nx)
+    expected.push_back(static_cast<double>(std::accumulate(row, row + nx, 0.0L)));
+  for (const int threads : {1, 3}) {
+    const auto sweeper = cpu_sweeper(threads)(trial.setup);
+    const Plane plane = sweeper->make_plane();
+    sweeper->write_rows(plane, 0, cells);
+    std::vector<double> sums(expected.size());
+    sweeper->sum_rows(plane, 0, sums);
+    EXPECT_EQ(sums, expected);
   }
 }
 

@@ -82,6 +82,11 @@ TEST(Nvrtc, EveryPointwiseOperationCompiles) {
   }
 }
 
+TEST(Nvrtc, RowSumsCompileWithoutSpills) {
+  for (const Precision precision : {Precision::f32, Precision::f64})
+    EXPECT_THAT(compile(row_sums_source(precision), 90).log, HasSubstr(all_in_registers));
+}
+
 TEST(Nvrtc, AnErrorCarriesTheCompilersLog) {
   EXPECT_THAT([] { return compile("int broken = missing;", 90); },
               testing::ThrowsMessage<std::runtime_error>(HasSubstr("missing")));

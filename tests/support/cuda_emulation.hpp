@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): these are CUDA's names.
 #define __global__
@@ -34,6 +35,14 @@ extern bool reversed;
 
 /// Calls `thread(context)` as every thread of every block. Aborts if threads disagree about a barrier.
 void run(dim3 grid, dim3 block, std::size_t shared_bytes, void (*thread)(void*), void* context);
+
+/// Calls a kernel as the present thread, given the address of each argument.
+template <class... Parameters>
+void call(void (*kernel)(Parameters...), void** arguments) {
+  [&]<std::size_t... index>(std::index_sequence<index...>) {
+    kernel(*static_cast<Parameters*>(arguments[index])...);
+  }(std::index_sequence_for<Parameters...>{});
+}
 
 [[nodiscard]] void* shared_memory();
 [[nodiscard]] int lane();

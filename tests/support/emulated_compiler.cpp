@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 #include <stdexcept>
+#include <string_view>
 
 #include "kernels/cuda/compiler.hpp"
 
@@ -30,13 +31,12 @@ Compiled compile(const std::string& source, int /*architecture*/) {
   static const ScratchFolder folder;
   static int count = 0;
   const std::string stem = folder.path / std::to_string(++count);
+  const std::string_view head = std::string_view(source).substr(0, source.find("(const __grid_constant__"));
+  const std::string_view name = head.substr(head.rfind(' ') + 1);
   std::ofstream(stem + ".cpp") << "#include \"tests/support/cuda_emulation.hpp\"\n"
-                               << source << R"(
-extern "C" void sweep_thread(void** arguments) {
-  using namespace equipde::cuda;
-  sweep(*static_cast<Pass*>(arguments[0]), *static_cast<Step::Planes*>(arguments[1]));
-}
-)";
+                               << source << "namespace equipde::cuda {\nextern \"C\" void " << name
+                               << "_thread(void** arguments) { emulation::call(" << name
+                               << ", arguments); }\n}\n";
   const std::string command = EQUIPDE_EMULATED_COMPILER " '" + stem + ".cpp' -o '" + stem + ".so'";
   // NOLINTNEXTLINE(bugprone-command-processor): the build wrote the command.
   if (std::system(command.c_str()) != 0) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <limits>
+#include <numeric>
+#include <stdexcept>
 #include <vector>
 
 #include "kernels/random.hpp"
@@ -53,6 +55,13 @@ class ReferenceSweeper final : public Sweeper {
     std::copy_n(&cell(plane, 0, first_row), values.size(), values.begin());
   }
 
+  void sum_rows(const Plane& plane, int first_row, std::span<double> sums) override {
+    for (int row = 0; row < std::ssize(sums); ++row) {
+      const double* first = &cell(plane, 0, first_row + row);
+      sums[row] = static_cast<double>(std::accumulate(first, first + grid_.x.cells, 0.0L));
+    }
+  }
+
   std::vector<Extent> advance(Slots& slots, std::span<const Level> levels) override {
     std::vector<Extent> extents;
     for (const Level& level : levels) extents = advance_one(slots, level);
@@ -80,8 +89,8 @@ class ReferenceSweeper final : public Sweeper {
     std::vector<Extended> values;
     values.reserve(program.code.size());
     for (const Instruction& instruction : program.code) {
-      if (const auto* input = std::get_if<Input>(&instruction)) {
-        values.push_back(extend(slots, input->slot, level));
+      if (const auto slot = input_slot(instruction)) {
+        values.push_back(extend(slots, *slot, level));
         continue;
       }
       Extended result(grid_, setup_.reach);
@@ -96,8 +105,8 @@ class ReferenceSweeper final : public Sweeper {
     for (const auto& output : program.outputs) {
       Plane& plane = outputs.emplace_back();
       if (!output) continue;
-      if (const auto* input = std::get_if<Input>(&program.code[*output])) {
-        plane = slots.at(input->slot);
+      if (const auto slot = input_slot(program.code[*output])) {
+        plane = slots.at(*slot);
       } else {
         plane = make_plane();
         for_each_cell(0, [&](int x, int y) { cell(plane, x, y) = values[*output].get(x, y); });
@@ -166,8 +175,8 @@ class ReferenceSweeper final : public Sweeper {
     std::vector<double> values;
     const auto earlier = [&](ValueId value, int /*dx*/, int /*dy*/) { return values[value]; };
     for (const Instruction& instruction : wall.response->code) {
-      const bool is_input = std::holds_alternative<Input>(instruction);
-      values.push_back(is_input ? field.get(x, y) : evaluate(instruction, level, earlier, x, y));
+      values.push_back(input_slot(instruction) ? field.get(x, y)
+                                               : evaluate(instruction, level, earlier, x, y));
     }
     return values[*wall.response->outputs.at(0)];
   }
@@ -193,25 +202,25 @@ class ReferenceSweeper final : public Sweeper {
   template <class Near>
   [[nodiscard]] double evaluate(const Instruction& instruction, const Level& level, const Near& near, int x,
                                 int y) const {
-    const auto scalar = [&](ScalarId id) { return rounded(level.scalars[id]); };
-    if (const auto* uniform = std::get_if<Uniform>(&instruction)) return scalar(uniform->scalar);
-    if (const auto* coordinate = std::get_if<Coordinate>(&instruction)) {
-      return rounded(grid_.centre(coordinate->axis, coordinate->axis == Axis::x ? x : y));
-    }
-    if (const auto* kept = std::get_if<Given>(&instruction)) {
-      return cell(given().at(kept->plane), grid_.x.fold(x), grid_.y.fold(y));
-    }
-    if (const auto* random = std::get_if<RandomFraction>(&instruction)) {
-      return random_fraction<double>(level.random_key, random->stream,
-                                     grid_.y.fold(y) * grid_.x.cells + grid_.x.fold(x));
-    }
-    if (const auto* shift = std::get_if<Shift>(&instruction))
-      return near(shift->source, shift->dx, shift->dy);
-    if (const auto* op = std::get_if<Pointwise>(&instruction)) {
-      return apply(op->op, near(op->a, 0, 0), near(op->b, 0, 0));
-    }
+    return match<double>(
+        instruction, [](const Input&) -> double { throw std::logic_error("an input is read, not computed"); },
+        [&](const Uniform& uniform) { return rounded(level.scalars[uniform.scalar]); },
+        [&](const Coordinate& coordinate) {
+          return rounded(grid_.centre(coordinate.axis, coordinate.axis == Axis::x ? x : y));
+        },
+        [&](const Given& kept) { return cell(given().at(kept.plane), grid_.x.fold(x), grid_.y.fold(y)); },
+        [&](const RandomFraction& random) {
+          return random_fraction<double>(level.random_key, random.stream,
+                                         grid_.y.fold(y) * grid_.x.cells + grid_.x.fold(x));
+        },
+        [&](const Shift& shift) { return near(shift.source, shift.dx, shift.dy); },
+        [&](const Pointwise& op) { return apply(op.op, near(op.a, 0, 0), near(op.b, 0, 0)); },
+        [&](const Combine& combine) { return combined(combine, level, near); });
+  }
 
-    const auto& combine = std::get<Combine>(instruction);
+  template <class Near>
+  [[nodiscard]] double combined(const Combine& combine, const Level& level, const Near& near) const {
+    const auto scalar = [&](ScalarId id) { return rounded(level.scalars[id]); };
     const double base = combine.base ? near(*combine.base, 0, 0) : 0;
     double sum = 0;
     if (const auto& derivative = combine.derivative) {

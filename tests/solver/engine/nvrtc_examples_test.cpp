@@ -35,6 +35,10 @@ class CompilingSweeper final : public Sweeper {
     cpu_->read_rows(plane, first_row, values);
   }
 
+  void sum_rows(const Plane& plane, int first_row, std::span<double> sums) override {
+    cpu_->sum_rows(plane, first_row, sums);
+  }
+
   std::vector<Extent> advance(Slots& slots, std::span<const Level> levels) override {
     while (kept_ < given().size()) cpu_->keep(given()[kept_++]);
     for (const Level& level : levels) {

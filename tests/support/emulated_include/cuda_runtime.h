@@ -4,7 +4,6 @@
 
 #include <cstddef>
 #include <functional>
-#include <utility>
 
 #include "tests/support/cuda_emulation.hpp"
 
@@ -66,9 +65,6 @@ cudaError_t cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void** 
 template <class... Parameters>
 cudaError_t cudaLaunchKernel(void (*kernel)(Parameters...), dim3 grid, dim3 block, void** arguments,
                              std::size_t shared_bytes, cudaStream_t /*stream*/) {
-  const auto call = [&]<std::size_t... index>(std::index_sequence<index...>) {
-    kernel(*static_cast<Parameters*>(arguments[index])...);
-  };
   return equipde::emulation::launch(reinterpret_cast<const void*>(kernel), grid, block, shared_bytes,
-                                    [&] { call(std::index_sequence_for<Parameters...>{}); });
+                                    [&] { equipde::emulation::call(kernel, arguments); });
 }

@@ -1,0 +1,1 @@
+equipde_add_models_test(tensor_tests tensor_run_test.cpp)
