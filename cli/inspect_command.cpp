@@ -7,6 +7,9 @@
 
 #include "cli/commands.hpp"
 #include "cli/json.hpp"
+#include "kernels/overloaded.hpp"
+#include "solver/devices/network.hpp"
+#include "solver/operator.hpp"
 #include "solver/operators/accuracy.hpp"
 #include "solver/operators/certificate.hpp"
 #include "solver/operators/operator_file.hpp"
@@ -91,16 +94,21 @@ void print_report(const Operator& op, const Measures& measures) {
   print_training(op);
 }
 
-void inspect_network(const Operator& op, bool as_json) {
+void inspect_stencils(const Operator& op, bool as_json) {
+  const Measures measures = measure(op.stencils);
+  as_json ? print_json(summarize(op, measures)) : print_report(op, measures);
+}
+
+void inspect_network(const Operator& op, const ModelFile& weights, std::optional<int> reach, bool as_json) {
   Json summary{{"operator", op.name},
                {"identity", op.identity},
-               {"model", op.network->kind},
+               {"model", weights.kind},
                {"certificate", nullptr},
                {"training", training_of(op)}};
-  if (!op.takes_steps()) summary["radius"] = open_invariant_network(op, Device::cpu)->reach();
+  if (reach) summary["radius"] = *reach;
   if (as_json) return print_json(summary);
-  fmt::print("{}: a network of the kind {}, with no certificate\n", op.identity, op.network->kind);
-  if (!op.takes_steps()) print_row("cells seen each way", "{}", summary["radius"].get<int>());
+  fmt::print("{}: a network of the kind {}, with no certificate\n", op.identity, weights.kind);
+  if (reach) print_row("cells seen each way", "{}", *reach);
   print_training(op);
 }
 
@@ -108,13 +116,15 @@ void inspect_network(const Operator& op, bool as_json) {
 
 void run(const InspectArguments& arguments) {
   const Operator op = load_operator(arguments.operator_name);
-  if (op.network) return inspect_network(op, arguments.json);
-  const Measures measures = measure(op.stencils);
-  if (arguments.json) {
-    print_json(summarize(op, measures));
-  } else {
-    print_report(op, measures);
-  }
+  std::visit(
+      Overloaded{[&](StencilsAlone) { inspect_stencils(op, arguments.json); },
+                 [&](const InvariantModel& model) {
+                   const auto network =
+                       load_networks().open_invariant_network(*model.weights, op.name, Device::cpu);
+                   inspect_network(op, *model.weights, network->reach(), arguments.json);
+                 },
+                 [&](const StepModel& model) { inspect_network(op, *model.weights, {}, arguments.json); }},
+      op.model);
 }
 
 }  // namespace equipde::cli

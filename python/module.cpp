@@ -175,7 +175,7 @@ nb::object train_on_case(const BoundCase& given, const Path& output, std::int64_
 bool is_network(const std::string& name, const Path& folder) {
   if (std::ranges::count(builtin_operator_names(), name) > 0) return false;
   try {
-    return load_operator(name, folder).network != nullptr;
+    return !std::holds_alternative<StencilsAlone>(load_operator(name, folder).model);
   } catch (const InputError&) {
     return false;  // Its user reports the fault, in context.
   }

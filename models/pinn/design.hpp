@@ -30,7 +30,7 @@ struct Design {
     bool is_conserved = false;  ///< Whether its integral changes only by given sources and fluxes.
   };
 
-  Operator op;  ///< Of the residual.
+  StencilOperator op;  ///< Of the residual.
   double dt = 0;
   double end = 0;  ///< Training covers the times up to this.
 

@@ -15,10 +15,6 @@ namespace {
 constexpr int most_cells_along = 1024;
 constexpr int most_unknowns = 4;
 
-int order_of(const Node& derivative) {
-  return static_cast<Derivative>(derivative.index) < Derivative::lap ? 1 : 2;
-}
-
 int order_in_space(Expr rate) {
   using Role = Sensitivity::Role;
   const Tree& tree = *rate.tree;
@@ -27,7 +23,7 @@ int order_in_space(Expr rate) {
     const Node& node = tree[id];
     if (node.a < 0 || (node.dependence & on_slots) == 0) continue;
     int order = std::max(orders[node.a], orders[node.b]);
-    if (node.kind == Node::Kind::derivative) order += order_of(node);
+    if (node.kind == Node::Kind::derivative) order += order_of(node.derivative());
     if (const auto* parts = tree.description(id)) {
       for (const auto& [gain, operand, role] : *parts) {
         const int own =
@@ -126,7 +122,7 @@ Traits::Traits(const System& system, const Certificate& certificate) {
       if (leaf.kind == Node::Kind::slot) {
         add_context(partial);
       } else if (const Expr drift = on_uniform_state(partial);
-                 is_derivative && order_of(leaf) == 1 && drift.constant() != 0) {
+                 is_derivative && order_of(leaf.derivative()) == 1 && drift.constant() != 0) {
         is_directed = true;
         add_context(drift);
       } else if (!partial.constant() || !is_derivative || tree[leaf.a].kind != Node::Kind::slot) {

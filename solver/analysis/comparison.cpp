@@ -160,15 +160,14 @@ void measure(const Case& problem, Runner& runner, Comparison& comparison, Operat
       const Field& reference = references[i].values;
       const Field tight = simulation.field(i);
       const Stencil& laplacian = simulation.used_operator().stencils.lap;
-      score.fields.push_back(
-          {.error = distance(stated[i], reference),
-           .space_error = distance(tight, reference),
-           .time_error = distance(stated[i], tight),
-           .space_error_map = difference(tight, reference),
-           .direction_dependence =
-               simulation.used_operator().network
-                   ? NAN
-                   : PowerSpectrum(reference, problem.grid).direction_dependence(laplacian)});
+      score.fields.push_back({.error = distance(stated[i], reference),
+                              .space_error = distance(tight, reference),
+                              .time_error = distance(stated[i], tight),
+                              .space_error_map = difference(tight, reference),
+                              .direction_dependence =
+                                  std::holds_alternative<StencilsAlone>(simulation.used_operator().model)
+                                      ? PowerSpectrum(reference, problem.grid).direction_dependence(laplacian)
+                                      : NAN});
     }
   });
   if (comparison.contour_level) {
@@ -185,7 +184,7 @@ std::vector<OperatorScore> load_all(std::span<const std::string> operators) {
   for (const std::string& name : operators) {
     if (std::ranges::count(operators, name) > 1) throw InputError("--operators", name + " is given twice");
     const Operator op = load_operator(name);
-    if (op.takes_steps())
+    if (std::holds_alternative<StepModel>(op.model))
       throw InputError("--operators", name + " is a PINN, whose step cannot be refined; use solve");
     scores.push_back({name, op.identity});
   }

@@ -11,7 +11,9 @@
 
 #include "data/error.hpp"
 #include "kernels/cpu/memory.hpp"
+#include "kernels/overloaded.hpp"
 #include "solver/analysis/padding.hpp"
+#include "solver/devices/network.hpp"
 #include "solver/engine/lowering.hpp"
 
 namespace equipde {
@@ -115,9 +117,10 @@ bool apply_stencils(FieldView field, const Stencils& stencils, const InvariantOp
   return is_finite;
 }
 
-bool apply_network(FieldView field, const Operator& op, const InvariantOptions& options,
-                   const Results& results) {
-  const auto network = open_invariant_network(op, choose_device(options.device, 0));
+bool apply_network(FieldView field, const ModelFile& weights, const std::string& name,
+                   const InvariantOptions& options, const Results& results) {
+  const auto network =
+      load_networks().open_invariant_network(weights, name, choose_device(options.device, 0));
   const int border = network->reach();
   Field padded(field.nx + 2 * border, field.ny + 2 * border);
   PaddedField(field, border, options.periodic).read_rows(-border, padded.values);
@@ -133,10 +136,15 @@ void write_invariants(FieldView field, const Operator& op, const InvariantOption
                       const Results& results) {
   if (!(options.spacing > 0) || !std::isfinite(options.spacing))
     throw InputError("--spacing", fmt::format("{} is not a positive, finite distance", options.spacing));
-  if (!field.values.empty() && (op.network ? apply_network(field, op, options, results)
-                                           : apply_stencils(field, op.stencils, options, results))) {
-    return;
-  }
+  const Overloaded apply{[&](StencilsAlone) { return apply_stencils(field, op.stencils, options, results); },
+                         [&](const InvariantModel& model) {
+                           return apply_network(field, *model.weights, op.name, options, results);
+                         },
+                         [&](const StepModel&) -> bool {
+                           throw InputError(op.name,
+                                            "this PINN takes the steps of one case, and gives no invariants");
+                         }};
+  if (!field.values.empty() && std::visit(apply, op.model)) return;
   field.require_finite(options.name);
   const auto overflowed = std::ranges::find_if_not(results, all_finite) - results.begin();
   throw InputError(options.name, fmt::format("{} overflows at spacing {}; rescale the field or the spacing",

@@ -8,6 +8,7 @@
 
 #include "data/error.hpp"
 #include "solver/devices/block_sweeper.hpp"
+#include "solver/expressions/calculus.hpp"
 #include "solver/expressions/sampler.hpp"
 
 namespace equipde {
@@ -19,19 +20,16 @@ constexpr std::size_t longest_queue = 8192;
 
 }  // namespace
 
-Engine::Engine(const System& system, const Operator& op, const SweeperSetup& setup, Device device)
+Engine::Engine(const System& system, const StencilOperator& op, const SweeperSetup& setup, Device device)
     : system(system),
       op(op),
       setup(setup),
       device(device),
       walls(system, setup.reach),
       sweeper(with_exchange(system.block, make_sweeper(device, setup))),
+      sums_(system.integrands.size()),
       longest_queue_(system.has_moving_walls() ? longest_queue_with_moving_walls : longest_queue) {
   for (const Equation& equation : system.equations) set_initial_state(equation);
-  if (op.network && !op.takes_steps()) {
-    network_ = open_invariant_network(op, device);
-    require_room_for(*network_, system, op.name);
-  }
   imposed_.resize(system.size());
   for (int f = 0; f < system.size(); ++f) {
     const Regions* regions = system.equations[f].regions.get();
@@ -101,46 +99,102 @@ void Engine::set_initial_state(const Equation& equation) {
   });
 }
 
-LoweredProgram& Engine::compile(std::span<const std::optional<Expr>> outputs, std::span<const Expr> watched,
-                                const Operator& with) {
-  if (!network_) return lowered(outputs, watched, with);
-  std::vector all_outputs(outputs.begin(), outputs.end());
-  std::vector all_watched(watched.begin(), watched.end());
-  const std::vector<NetworkCall> calls = extract_network_calls(system, all_outputs, all_watched);
-  LoweredProgram& program = lowered(all_outputs, all_watched, with);
-  for (const NetworkCall& call : calls)
-    calls_[&program].emplace_back(call, &lowered(call.outputs(), {}, with));
-  return program;
-}
-
-LoweredProgram& Engine::lowered(std::span<const std::optional<Expr>> outputs, std::span<const Expr> watched,
-                                const Operator& with) {
-  LoweredProgram& lowered =
-      programs_.emplace_back(lower(*system.tree, outputs, watched, with.stencils, setup.grid.spacing));
-  for (Instruction& instruction : lowered.program.code) {
-    if (auto* given = std::get_if<Given>(&instruction)) given->plane = plane_of(given->plane);
+CompiledLevel& Engine::compile(std::span<const std::optional<Expr>> outputs, std::span<const Expr> watched,
+                               const StencilOperator& with) {
+  Tree& tree = *system.tree;
+  std::vector own_outputs(outputs.begin(), outputs.end());
+  std::vector own_watched(watched.begin(), watched.end());
+  std::vector<Expr*> values;
+  for (std::optional<Expr>& output : own_outputs) {
+    if (output) values.push_back(&*output);
   }
-  return lowered;
+  for (Expr& value : own_watched) values.push_back(&value);
+  std::vector<NodeId> roots(values.size());
+  std::ranges::transform(values, roots.begin(), &Expr::id);
+
+  CompiledLevel level;
+  std::map<NodeId, Expr> results;
+  level.calls = compile_calls(roots, results, with);
+  for (Expr* value : values) {
+    if (value->depends(on_whole_planes)) *value = substituted(*value, results);
+  }
+  for (const NodeId id : tree.below(roots)) {
+    if (tree[id].kind == Node::Kind::sum) level.sums.push_back(tree[id].index);
+  }
+  level.lowered = lower(tree, own_outputs, own_watched, with.stencils, setup.grid.spacing,
+                        std::bind_front(&Engine::plane_of, this));
+  return levels_.emplace_back(std::move(level));
 }
 
-void Engine::push(Slots& slots, LoweredProgram& lowered, std::initializer_list<double> arguments) {
-  if (queue_.size() == longest_queue_) finish(slots);
-  if (const auto calls = calls_.find(&lowered); calls != calls_.end()) {
-    for (const auto& [call, preparation] : calls->second) {
-      finish(slots);
-      Slots prepared = slots;
-      push(prepared, *preparation, arguments);
-      finish(prepared);
-      call.complete(*network_, *sweeper, setup.grid, prepared, slots);
+/// Gives each whole-plane result below the roots a slot that nothing else reads, in `results`.
+std::vector<CompiledLevel::Call> Engine::compile_calls(std::span<const NodeId> roots,
+                                                       std::map<NodeId, Expr>& results,
+                                                       const StencilOperator& with) {
+  Tree& tree = *system.tree;
+  int next_slot = system.size();
+  std::map<std::pair<NodeId, int>, std::vector<NodeId>> by_operand;  // which comes after all that it contains
+  for (const NodeId id : tree.below(roots)) {
+    const Node& node = tree[id];
+    if (node.kind == Node::Kind::slot) next_slot = std::max(next_slot, node.index + 1);
+    if (node.kind == Node::Kind::whole_plane) by_operand[{node.a, node.operation()}].push_back(id);
+  }
+  std::vector<CompiledLevel::Call> calls;
+  for (const auto& [operand_and_operation, nodes] : by_operand) {
+    const auto [operand, operation] = operand_and_operation;
+    std::vector<std::optional<Expr>> prepared(1 + Node::results_per_operation);
+    prepared.front() = substituted({&tree, operand}, results);
+    std::map<int, int> slots;
+    for (const NodeId id : nodes) {
+      prepared[1 + tree[id].result()] = Expr{&tree, id}.b();
+      slots[tree[id].result()] = next_slot;
+      results[id] = tree.slot(next_slot++);
+    }
+    calls.push_back({&system.operation(operation), &compile(prepared, {}, with), std::move(slots)});
+  }
+  return calls;
+}
+
+void Engine::push(Slots& slots, CompiledLevel& level, std::initializer_list<double> arguments) {
+  const double at_time = *arguments.begin();
+  if (queue_.size() == longest_queue_ || !level.sums.empty() || !level.calls.empty()) finish(slots);
+  for (const int sum : level.sums) sums_[sum] = integral(slots, sum, at_time);
+  run_calls(slots, level, arguments);
+  note_outline_values(at_time);
+  level.lowered.scalars.evaluate(arguments, scalars_, sums_);
+  scalars_end_.push_back(scalars_.size());
+  queue_.push_back({&level.lowered.program, {}, walls.at(at_time), random_key});
+}
+
+void Engine::run_calls(Slots& slots, const CompiledLevel& level, std::initializer_list<double> arguments) {
+  for (const CompiledLevel::Call& call : level.calls) {
+    Slots planes = slots;
+    push(planes, *call.preparation, arguments);
+    push(planes, *call.operation, *arguments.begin());
+    for (const auto [result, slot] : call.slots) {
+      slots.resize(std::max<std::size_t>(slots.size(), slot + 1));
+      slots[slot] = planes[1 + result];
     }
   }
-  note_outline_values(*arguments.begin());
-  lowered.scalars.evaluate(arguments, scalars_);
-  scalars_end_.push_back(scalars_.size());
-  queue_.push_back({&lowered.program, {}, walls.at(*arguments.begin()), random_key});
+}
+
+void Engine::push(Slots& slots, PlaneOperation& operation, double at_time) {
+  finish(slots);
+  operation.apply(*sweeper, slots, at_time);
+}
+
+double Engine::integral(Slots slots, int index, double at_time) {
+  const std::optional integrand = system.integrands.at(index).value;
+  if (!integrands_.contains(integrand->id)) integrands_[integrand->id] = &compile({&integrand, 1}, {}, op);
+  push(slots, *integrands_[integrand->id], {at_time});
+  finish(slots);
+  const Block& block = system.block;
+  std::vector<double> rows(block.own.size());
+  sweeper->sum_rows(slots.front(), block.own.begin, rows);
+  return block.sum_over_rows(rows) * block.grid.spacing * block.grid.spacing;
 }
 
 std::vector<Extent> Engine::finish(Slots& slots) {
+  if (queue_.empty()) return {};
   for (std::size_t level = 0, begin = 0; level < queue_.size(); begin = scalars_end_[level++]) {
     queue_[level].scalars = std::span(scalars_).subspan(begin, scalars_end_[level] - begin);
   }

@@ -12,7 +12,6 @@
 #include "kernels/sweeper.hpp"
 #include "solver/devices/device.hpp"
 #include "solver/engine/lowering.hpp"
-#include "solver/engine/network_calls.hpp"
 #include "solver/engine/snapshot.hpp"
 #include "solver/engine/statistics.hpp"
 #include "solver/engine/walls.hpp"
@@ -21,21 +20,41 @@
 
 namespace equipde {
 
+/// One level's program, with the work on whole planes that must come before it.
+struct CompiledLevel {
+  /// One application of a whole-plane operation.
+  struct Call {
+    PlaneOperation* operation;
+    CompiledLevel* preparation;  ///< Gives the operand, and then what each result starts from.
+    std::map<int, int> slots;    ///< From which the program reads each result.
+  };
+
+  LoweredProgram lowered;
+  std::vector<int> sums;
+  std::vector<Call> calls;  ///< Inner ones first.
+};
+
 class Engine {
  public:
   /// Sets the initial state. Throws InputError if it is not finite.
-  Engine(const System& system, const Operator& op, const SweeperSetup& setup, Device device);
+  Engine(const System& system, const StencilOperator& op, const SweeperSetup& setup, Device device);
 
-  /// The program lives as long as the engine.
-  LoweredProgram& compile(std::span<const std::optional<Expr>> outputs, std::span<const Expr> watched,
-                          const Operator& with);
+  /// The level lives as long as the engine.
+  CompiledLevel& compile(std::span<const std::optional<Expr>> outputs, std::span<const Expr> watched,
+                         const StencilOperator& with);
 
   /// Queues one level for `slots`. Its arguments are the time, which also sets the walls, and then
   /// coefficients.
-  void push(Slots& slots, LoweredProgram& lowered, std::initializer_list<double> arguments);
+  void push(Slots& slots, CompiledLevel& level, std::initializer_list<double> arguments);
+
+  /// Runs what is queued, and then the operation.
+  void push(Slots& slots, PlaneOperation& operation, double at_time);
 
   /// Runs what is queued, and returns the extents that the last level watches.
   std::vector<Extent> finish(Slots& slots);
+
+  /// One of the system's integrals, with nothing queued. Its bits depend on neither threads nor processes.
+  [[nodiscard]] double integral(Slots slots, int index, double at_time);
 
   /// All the values imposed on an unknown so far: at walls, at the domain's edge and in held regions.
   [[nodiscard]] const Extent& imposed_values(int unknown) const { return imposed_[unknown]; }
@@ -46,7 +65,7 @@ class Engine {
   [[noreturn]] void diverge(int unknown, double at_time) const;
 
   const System& system;
-  const Operator& op;
+  const StencilOperator& op;
   const SweeperSetup setup;
   const Device device;
   Walls walls;
@@ -65,8 +84,10 @@ class Engine {
   void note_outline_values(double at_time);
   void merge_across_processes(std::vector<Extent>& extents);
   int plane_of(int cell_data);
-  LoweredProgram& lowered(std::span<const std::optional<Expr>> outputs, std::span<const Expr> watched,
-                          const Operator& with);
+  std::vector<CompiledLevel::Call> compile_calls(std::span<const NodeId> roots,
+                                                 std::map<NodeId, Expr>& results,
+                                                 const StencilOperator& with);
+  void run_calls(Slots& slots, const CompiledLevel& level, std::initializer_list<double> arguments);
 
   /// A value imposed on the outline of a mask or a held region.
   struct OutlineValue {
@@ -79,10 +100,9 @@ class Engine {
   std::vector<OutlineValue> outlines_;  ///< Those that may yet bring new values.
   std::vector<Extent> imposed_;
   std::map<int, int> planes_;  ///< By the tree's cell data.
-  std::deque<LoweredProgram> programs_;
-  std::unique_ptr<InvariantNetwork> network_;
-  /// The network's calls that must come before a program, each with the program that prepares it.
-  std::map<const LoweredProgram*, std::vector<std::pair<NetworkCall, LoweredProgram*>>> calls_;
+  std::deque<CompiledLevel> levels_;
+  std::map<NodeId, CompiledLevel*> integrands_;
+  std::vector<double> sums_;  ///< The latest value of each.
   std::size_t longest_queue_;
   std::vector<Level> queue_;
   std::vector<double> scalars_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -30,8 +31,9 @@ std::optional<Addend> as_scaled(Expr value) {
 
 class Lowering {
  public:
-  Lowering(Tree& tree, std::span<const NodeId> roots, const Stencils& stencils, double spacing)
-      : tree_(tree), stencils_(stencils), spacing_(spacing), readers_(tree.size()) {
+  Lowering(Tree& tree, std::span<const NodeId> roots, const Stencils& stencils, double spacing,
+           const PlaneOf& plane_of)
+      : tree_(tree), stencils_(stencils), spacing_(spacing), plane_of_(plane_of), readers_(tree.size()) {
     for (const NodeId root : roots) ++readers_[root];
     for (const NodeId id : tree.below(roots)) {
       const Node& node = tree[id];
@@ -54,15 +56,26 @@ class Lowering {
   ValueId compute(Expr expr) {
     const Node node = expr.node();
     if (node.is_uniform()) return emit(Uniform{scalar(expr)});
-    if (node.kind == Node::Kind::slot) return emit(Input{node.index});
-    if (node.kind == Node::Kind::random) return emit(RandomFraction{node.index});
-    if (node.kind == Node::Kind::cell_data) return emit(Given{node.index});
-    if (node.kind == Node::Kind::shift)
-      return emit(Shift{value(expr.a()), node.offset().dx, node.offset().dy});
-    if (node.kind == Node::Kind::coordinate) return emit(Coordinate{static_cast<Axis>(node.index)});
+    using Kind = Node::Kind;
+    // clang-format off
+    switch (node.kind) {
+      case Kind::slot: return emit(Input{node.index});
+      case Kind::random: return emit(RandomFraction{node.index});
+      case Kind::cell_data: return emit(Given{plane_of_(node.index)});
+      case Kind::coordinate: return emit(Coordinate{static_cast<Axis>(node.index)});
+      case Kind::shift: return emit(Shift{value(expr.a()), node.offset().dx, node.offset().dy});
+      case Kind::derivative: return combine(expr);
+      case Kind::pointwise: return pointwise(expr);
+      case Kind::constant: case Kind::argument: case Kind::sum: case Kind::div_grad: case Kind::whole_plane: break;
+    }
+    // clang-format on
+    throw std::logic_error("a node has no instruction");
+  }
+
+  ValueId pointwise(Expr expr) {
+    const Node node = expr.node();
     // A lone division stays one, since multiplying by the reciprocal rounds differently.
-    if (is_derivative(expr) || is_sum(expr) ||
-        (as_scaled(expr) && (!node.is(Op::divide) || node.nesting > 0))) {
+    if (is_sum(expr) || (as_scaled(expr) && (!node.is(Op::divide) || node.nesting > 0))) {
       return combine(expr);
     }
     const ValueId a = value(expr.a());
@@ -155,13 +168,12 @@ class Lowering {
   }
 
   Combine::Derivative derivative(Expr weight, Expr expr) {
-    const auto which = static_cast<Derivative>(expr.node().index);
-    const bool is_first_order = which == Derivative::dx || which == Derivative::dy;
+    const Derivative which = expr.node().derivative();
     const auto [entry, is_new] =
         stencil_indices_.try_emplace(which, static_cast<int>(program.stencils.size()));
     if (is_new) program.stencils.push_back(stencil(which));
     return {entry->second, value(expr.a()),
-            scalar(weight / tree_.constant(is_first_order ? spacing_ : spacing_ * spacing_))};
+            scalar(weight / tree_.constant(order_of(which) == 1 ? spacing_ : spacing_ * spacing_))};
   }
 
   [[nodiscard]] Stencil stencil(Derivative which) const {
@@ -174,6 +186,7 @@ class Lowering {
   Tree& tree_;
   const Stencils& stencils_;
   double spacing_;
+  const PlaneOf& plane_of_;
   std::vector<int> readers_;
   std::map<NodeId, ValueId> values_;
   std::map<Derivative, int> stencil_indices_;
@@ -182,14 +195,14 @@ class Lowering {
 }  // namespace
 
 LoweredProgram lower(Tree& tree, std::span<const std::optional<Expr>> outputs, std::span<const Expr> watched,
-                     const Stencils& stencils, double spacing) {
+                     const Stencils& stencils, double spacing, const PlaneOf& plane_of) {
   std::vector<NodeId> roots;
   for (const auto& output : outputs) {
     if (output) roots.push_back(output->id);
   }
   for (const Expr expr : watched) roots.push_back(expr.id);
 
-  Lowering lowering(tree, roots, stencils, spacing);
+  Lowering lowering(tree, roots, stencils, spacing, plane_of);
   for (const auto& output : outputs) {
     lowering.program.outputs.push_back(output ? std::optional(lowering.value(*output)) : std::nullopt);
   }

@@ -44,13 +44,13 @@ bool is_costly(Expr formula) {
 
 bool is_second_derivative(const Node& node) {
   return node.kind == Node::Kind::div_grad ||
-         (node.kind == Node::Kind::derivative && static_cast<Derivative>(node.index) >= Derivative::lap);
+         (node.kind == Node::Kind::derivative && order_of(node.derivative()) == 2);
 }
 
 /// The first derivative of data that are linear along its axis. Unlike a stencil it does not see x jump at a
 /// periodic seam, so that grad_dot(u, x) is transport there too.
 std::optional<Expr> linear_slope(Expr data, Derivative which) {
-  if (which >= Derivative::lap || data.depends(on_cell_data | on_noise)) return std::nullopt;
+  if (order_of(which) == 2 || data.depends(on_cell_data | on_noise)) return std::nullopt;
   const Expr position = data.tree->coordinate(which == Derivative::dx ? Axis::x : Axis::y);
   if (!data.depends(position.node().dependence)) return data.tree->constant(0);
   return coefficient_of(data, position);
@@ -189,7 +189,7 @@ Expr Discretizer::mirrored(Expr written) {
 }
 
 Expr Discretizer::derivative(Expr written) {
-  const auto which = static_cast<Derivative>(written.node().index);
+  const Derivative which = written.node().derivative();
   const Expr operand = written.a();
   if (!operand.depends(on_slots) && operand.node().nesting == 0) {
     const std::optional<Expr> slope = linear_slope(operand, which);

@@ -82,8 +82,8 @@ class Linearization {
     const Node node = tree_[id];
     if (node.kind != Node::Kind::derivative) return {};
     const Expr operand{&tree_, node.a};
-    const auto which = static_cast<Derivative>(node.index);
-    if (which == Derivative::dx || which == Derivative::dy)
+    const Derivative which = node.derivative();
+    if (order_of(which) == 1)
       return {{tree_.constant(certificate_.dx_radius / spacing_), operand, Role::first_derivative}};
     const double mixed = which == Derivative::p ? certificate_.p_radius : certificate_.q_radius;
     const double radius = which == Derivative::lap ? certificate_.lap_radius : mixed;

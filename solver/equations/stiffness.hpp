@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "solver/expressions/tree.hpp"
-#include "solver/operator.hpp"
+#include "solver/operators/stencil_operator.hpp"
 
 namespace equipde {
 

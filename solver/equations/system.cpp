@@ -119,9 +119,25 @@ System::~System() = default;
 
 void System::discretize() {
   auto written = written_.begin();
+  const auto next = [&] {
+    Expr result = (*discretizer_)(*written++);
+    for (int index = 0; index < std::ssize(operations_); ++index)
+      result = operations_[index].second(result, index);
+    return result;
+  };
   for (Equation& equation : equations)
-    equation.rate.value = equation.free_cells.value_or(tree->constant(1)) * (*discretizer_)(*written++);
-  for (Located<Expr>& integrand : integrands) integrand.value = (*discretizer_)(*written++);
+    equation.rate.value = equation.free_cells.value_or(tree->constant(1)) * next();
+  for (Located<Expr>& integrand : integrands) {
+    integrand.value = next();
+    if (domain)
+      integrand.value = call(Op::gate, discretizer_->indicator(*domain, Regions::free), integrand.value);
+  }
+}
+
+void System::add_operation(std::unique_ptr<PlaneOperation> operation,
+                           std::function<Expr(Expr, int)> placing) {
+  operations_.emplace_back(std::move(operation), std::move(placing));
+  discretize();
 }
 
 const std::vector<Expr>& System::changing_materials() const { return discretizer_->changing_materials(); }

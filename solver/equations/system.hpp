@@ -1,12 +1,14 @@
 // A case's formulas, parsed and checked.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "solver/cases/case.hpp"
+#include "solver/devices/plane_operation.hpp"
 #include "solver/equations/regions.hpp"
 #include "solver/expressions/tree.hpp"
 
@@ -80,12 +82,19 @@ struct System {
   [[nodiscard]] const std::vector<Expr>& changing_materials() const;
   void use_flux_form();
 
+  /// Lets an operation supply parts of the rates and integrands. `placing` is given each one and the
+  /// operation's index, and returns it with `Tree::whole_plane` in those parts' place.
+  void add_operation(std::unique_ptr<PlaneOperation> operation, std::function<Expr(Expr, int)> placing);
+  [[nodiscard]] PlaneOperation& operation(int index) const { return *operations_.at(index).first; }
+  [[nodiscard]] bool has_operations() const { return !operations_.empty(); }
+
   Block block;
   const Grid& grid = block.grid;
   std::optional<Located<Expr>> shape;     ///< The domain's formula.
   std::shared_ptr<const Regions> domain;  ///< Null without a mask.
   std::unique_ptr<Tree> tree = std::make_unique<Tree>();
   std::vector<Equation> equations;
+  /// `Tree::sum` i is the integral of integrand i over the domain.
   std::vector<Located<Expr>> integrands;
   std::vector<Expr> noises;  ///< Each noise() in the equations.
   std::uint64_t seed = 0;
@@ -95,6 +104,7 @@ struct System {
 
   std::vector<Expr> written_;  ///< The rates and then the integrands, before they were discretized.
   std::unique_ptr<Discretizer> discretizer_;
+  std::vector<std::pair<std::unique_ptr<PlaneOperation>, std::function<Expr(Expr, int)>>> operations_;
 };
 
 }  // namespace equipde

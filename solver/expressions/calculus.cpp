@@ -59,6 +59,7 @@ std::map<NodeId, Expr> partials(Expr root) {
   std::map<NodeId, Expr> pending;
   const auto add = [&](Expr node, Expr slope) {
     if (!node.depends(on_slots)) return;
+    if (node.node().kind == Node::Kind::whole_plane) node = node.b();
     const bool is_entered = node.node().kind == Node::Kind::pointwise && tree.description(node.id) == nullptr;
     auto& partial = is_entered ? pending : leaves;
     Expr& sum = partial.try_emplace(node.id, tree.constant(0)).first->second;
@@ -80,8 +81,7 @@ Expr substituted(Expr root, const std::map<NodeId, Expr>& replacements) {
   std::map<NodeId, Expr> images = replacements;
   for (const NodeId id : tree.below({&root.id, 1})) {
     const Node node = tree[id];
-    if (!images.contains(id))
-      images[id] = node.a < 0 ? Expr{&tree, id} : tree.rebuilt(node, images[node.a], images[node.b]);
+    if (!images.contains(id)) images[id] = tree.rebuilt(node, images[node.a], images[node.b]);
   }
   return images[root.id];
 }
@@ -120,7 +120,8 @@ int reach_of(Expr root, int radius) {
     const Node& node = (*root.tree)[id];
     if (node.a < 0) continue;
     const int own = node.kind == Node::Kind::shift ? 1 : radius;
-    reach[id] = std::max(reach[node.a], reach[node.b]) + (node.is_stencil() ? own : 0);
+    reach[id] = std::max(reach[node.a], reach[node.b]) +
+                (node.is_stencil() && node.kind != Node::Kind::whole_plane ? own : 0);
   }
   return reach.back();
 }

@@ -60,6 +60,8 @@ Expr Tree::argument(int index) {
   return intern({.kind = Node::Kind::argument, .index = index, .dependence = on_arguments});
 }
 
+Expr Tree::sum(int index) { return intern({.kind = Node::Kind::sum, .index = index, .dependence = on_sums}); }
+
 Expr Tree::slot(int index) {
   return intern({.kind = Node::Kind::slot, .index = index, .dependence = on_slots});
 }
@@ -121,11 +123,27 @@ Expr Tree::div_grad(Expr k, Expr u) {
       {Node::Kind::div_grad, 0, k.id, u.id, 0, dependence, std::max(k.node().nesting, u.node().nesting) + 1});
 }
 
+Expr Tree::whole_plane(int operation, int result, Expr operand, Expr start) {
+  const auto dependence =
+      static_cast<std::uint8_t>(operand.node().dependence | start.node().dependence | on_whole_planes);
+  return intern({Node::Kind::whole_plane, operation * Node::results_per_operation + result, operand.id,
+                 start.id, 0, dependence, start.node().nesting});
+}
+
 Expr Tree::rebuilt(const Node& node, Expr a, Expr b) {
-  if (node.kind == Node::Kind::pointwise) return pointwise(node.op(), a, b);
-  if (node.kind == Node::Kind::shift) return shift(a, node.offset());
-  if (node.kind == Node::Kind::div_grad) return div_grad(a, b);
-  return derivative(static_cast<Derivative>(node.index), a);
+  using Kind = Node::Kind;
+  // clang-format off
+  switch (node.kind) {
+    case Kind::pointwise: return pointwise(node.op(), a, b);
+    case Kind::derivative: return derivative(node.derivative(), a);
+    case Kind::shift: return shift(a, node.offset());
+    case Kind::div_grad: return div_grad(a, b);
+    case Kind::whole_plane: return whole_plane(node.operation(), node.result(), a, b);
+    case Kind::constant: case Kind::coordinate: case Kind::argument: case Kind::sum: case Kind::slot:
+    case Kind::random: case Kind::cell_data: break;
+  }
+  // clang-format on
+  return intern(node);
 }
 
 Expr lap(Expr u) { return u.tree->derivative(Derivative::lap, u); }

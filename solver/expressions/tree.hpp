@@ -21,6 +21,10 @@ using NodeId = int;
 /// The five stencils of an operator.
 enum class Derivative : std::uint8_t { dx, dy, lap, p, q };
 
+constexpr int order_of(Derivative which) {
+  return which == Derivative::dx || which == Derivative::dy ? 1 : 2;
+}
+
 /// What a node's value can change with.
 enum Dependence : std::uint8_t {
   on_x = 1,
@@ -29,6 +33,8 @@ enum Dependence : std::uint8_t {
   on_slots = 8,
   on_noise = 16,
   on_cell_data = 32,  ///< Comes with on_x and on_y.
+  on_sums = 64,
+  on_whole_planes = 128,
   on_cell = on_x | on_y | on_slots | on_noise
 };
 
@@ -42,23 +48,25 @@ struct Offset {
 inline constexpr PerSide<Offset> face_offsets{{{-1, 0}, {1, 0}, {0, -1}, {0, 1}}};
 
 struct Node {
-  /// An argument is a number given per level: the time, then an integrator's coefficients. `div_grad` is only
-  /// written; it must be discretized before it runs.
   enum class Kind : std::uint8_t {
     constant,
     coordinate,
-    argument,
+    argument,  ///< A number given per level: the time, then an integrator's coefficients.
+    sum,       ///< A number that the engine adds up over the domain before each level.
     slot,
     random,
     cell_data,
     pointwise,
     derivative,
     shift,
-    div_grad
+    div_grad,     ///< Only written; it must be discretized before it runs.
+    whole_plane,  ///< One result of a whole-plane operation on `a`. It starts from `b`, and responds like it.
   };
 
+  static constexpr int results_per_operation = 8;
+
   Kind kind = Kind::constant;
-  int index = 0;  ///< Which axis, argument, slot, stream, cell data, operation, derivative or offset.
+  int index = 0;  ///< Which one of its kind.
   NodeId a = -1;
   NodeId b = -1;
   double value = 0;
@@ -66,13 +74,17 @@ struct Node {
   int nesting = 0;  ///< The most derivatives applied one after another.
 
   [[nodiscard]] Op op() const { return static_cast<Op>(index); }
-  [[nodiscard]] bool is(Op operation) const { return kind == Kind::pointwise && op() == operation; }
+  [[nodiscard]] Derivative derivative() const { return static_cast<Derivative>(index); }
+  [[nodiscard]] int operation() const { return index / results_per_operation; }
+  [[nodiscard]] int result() const { return index % results_per_operation; }
+  [[nodiscard]] bool is(Op which) const { return kind == Kind::pointwise && op() == which; }
   [[nodiscard]] bool is_uniform() const { return (dependence & on_cell) == 0; }
   /// Whether it is a pointwise function of x and y alone.
   [[nodiscard]] bool is_static() const {
     return (dependence & ~(on_x | on_y | on_cell_data)) == 0 && nesting == 0;
   }
-  [[nodiscard]] bool is_stencil() const { return kind >= Kind::derivative; }
+  /// Whether it reads its operands in other cells.
+  [[nodiscard]] bool is_stencil() const { return a >= 0 && kind != Kind::pointwise; }
   [[nodiscard]] Offset offset() const { return {index % 3 - 1, index / 3 - 1}; }
 };
 
@@ -113,6 +125,7 @@ class Tree {
   Expr coordinate(Axis axis);
   Expr argument(int index);
   Expr time() { return argument(0); }
+  Expr sum(int index);
   Expr slot(int index);
   /// Uniform in (0, 1), and new in each cell and level.
   Expr random(int stream);
@@ -122,6 +135,8 @@ class Tree {
   Expr derivative(Derivative which, Expr of);
   Expr shift(Expr of, Offset offset);
   Expr div_grad(Expr k, Expr u);
+  /// It has no ghosts, so it may not feed a stencil.
+  Expr whole_plane(int operation, int result, Expr operand, Expr start);
   /// The same operation as `node`, on other operands.
   Expr rebuilt(const Node& node, Expr a, Expr b);
 

@@ -26,8 +26,11 @@ class Uniforms {
   }
 
   /// Appends the roots' values to `values`.
-  void evaluate(std::span<const double> arguments, std::vector<double>& values) {
-    evaluate_with([&](const Node& argument) { return arguments[argument.index]; }, values);
+  void evaluate(std::span<const double> arguments, std::vector<double>& values,
+                std::span<const double> sums = {}) {
+    evaluate_with(
+        [&](const Node& leaf) { return (leaf.kind == Node::Kind::sum ? sums : arguments)[leaf.index]; },
+        values);
   }
 
   /// The same, with `leaf` giving the value of each node that is neither a constant nor an operation.

@@ -1,7 +1,7 @@
 // How closely, and how evenly over directions, an operator differentiates waves.
 #pragma once
 
-#include "solver/operator.hpp"
+#include "solver/operators/stencil_operator.hpp"
 
 namespace equipde {
 

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "solver/operator.hpp"
+#include "solver/operators/stencil_operator.hpp"
 
 namespace equipde {
 

@@ -1,7 +1,7 @@
 // The finite-difference stencils that learned ones are compared with.
 #pragma once
 
-#include "solver/operator.hpp"
+#include "solver/operators/stencil_operator.hpp"
 
 namespace equipde {
 

@@ -66,9 +66,14 @@ Operator deep_operator(const std::string& name, ModelFile model, const std::file
   for (const auto& [key, array] : model.weights)
     weights.insert(weights.end(), array.values.begin(), array.values.end());
   const Stencils stencils = central_differences(2);
-  Operator op{name, identity_of(name, weights), stencils, certify(stencils), model.training, file};
+  Operator op{{name, identity_of(name, weights), stencils, certify(stencils)}, model.training, file};
   for (const auto& [key, entry] : certificate_entries) op.certificate.*entry *= network_allowance;
-  op.network = std::make_shared<const ModelFile>(std::move(model));
+  const auto shared = std::make_shared<const ModelFile>(std::move(model));
+  if (shared->kind == "pinn") {
+    op.model = StepModel{shared};
+  } else {
+    op.model = InvariantModel{shared};
+  }
   return op;
 }
 
@@ -97,14 +102,14 @@ std::vector<std::string> builtin_operator_names() {
 Operator load_operator(const std::string& name, const std::filesystem::path& folder) {
   if (const Classical* classical = find_named(classical_operators, name)) {
     const Stencils stencils = classical->family(classical->order);
-    return {name, identity_of(name, stencils), stencils, certify(stencils)};
+    return {{name, identity_of(name, stencils), stencils, certify(stencils)}};
   }
   if (const BuiltinModel* builtin = find_named(builtin_models(), name)) {
     // The test suite proves these certificates, so that start-up need not.
     ModelFile model = read_model_image(builtin->bytes, name);
     if (is_deep(model)) return deep_operator(name, std::move(model), {});
     const Stencils stencils = stencils_of(model, name);
-    return {name, identity_of(name, stencils), stencils, stored_certificate(model, name), model.training};
+    return {{name, identity_of(name, stencils), stencils, stored_certificate(model, name)}, model.training};
   }
   const std::filesystem::path path = folder / name;
   refuse_misspelt_builtin(name, path);
@@ -112,16 +117,10 @@ Operator load_operator(const std::string& name, const std::filesystem::path& fol
   if (is_deep(model)) return deep_operator(name, std::move(model), path);
   const Stencils stencils = stencils_of(model, path);
   const Certificate certificate = verified_certificate(stencils, stored_certificate(model, path), path);
-  return {name, identity_of(name, stencils), stencils, certificate, model.training, path};
+  return {{name, identity_of(name, stencils), stencils, certificate}, model.training, path};
 }
 
-std::unique_ptr<InvariantNetwork> open_invariant_network(const Operator& op, Device device) {
-  if (op.takes_steps())
-    throw InputError(op.name, "this PINN takes the steps of one case, and gives no invariants");
-  return load_networks().open_invariant_network(*op.network, op.name, device);
-}
-
-std::optional<Operator> monotone_substitute(const Operator& wide) {
+std::optional<StencilOperator> monotone_substitute(const StencilOperator& wide) {
   if (is_monotone(wide.stencils.lap)) return std::nullopt;
   const Classical* classical = find_named(classical_operators, wide.name);
   return load_operator(std::string(classical != nullptr ? classical->smallest_of_family : "learned-3x3"));

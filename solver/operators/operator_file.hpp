@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "data/formats/model_file.hpp"
-#include "solver/operator.hpp"
+#include "solver/operators/stencil_operator.hpp"
 
 namespace equipde {
 

@@ -6,7 +6,6 @@
 #include <limits>
 #include <vector>
 
-#include "data/runs/run_store.hpp"
 #include "solver/expressions/sampler.hpp"
 #include "solver/readout/probes.hpp"
 
@@ -50,24 +49,6 @@ void read_visible_rows(const Engine& engine, int unknown, int first_row, std::sp
                grid.centre(Axis::y, first_row + static_cast<int>(cell / grid.x.cells)), engine.time);
     }
   }
-}
-
-double integral_over_domain(const Engine& engine, const Plane& plane) {
-  const Block& block = engine.system.block;
-  const int nx = block.grid.x.cells;
-  std::vector<double> row_sums;
-  for_each_band(nx, block.own.size(), [&](int first_own_row, std::span<double> band) {
-    const int first_row = block.own.begin + first_own_row;
-    engine.sweeper->read_rows(plane, first_row, band);
-    for (std::size_t row_start = 0; row_start < band.size(); row_start += nx) {
-      long double sum = 0;
-      for (std::size_t cell = row_start; cell < row_start + nx; ++cell) {
-        if (is_in_domain(engine.system, block.first_cell(first_row) + cell)) sum += band[cell];
-      }
-      row_sums.push_back(static_cast<double>(sum));
-    }
-  });
-  return block.sum_over_rows(row_sums) * block.grid.spacing * block.grid.spacing;
 }
 
 ErrorNorms distance_from(const Engine& engine, int unknown, Expr exact) {

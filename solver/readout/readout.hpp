@@ -18,9 +18,6 @@ void blank_outside(const System& system, int first_row, std::span<double> values
 
 void read_visible_rows(const Engine& engine, int unknown, int first_row, std::span<double> values);
 
-/// By the midpoint rule, summed in an order that depends on the grid alone.
-[[nodiscard]] double integral_over_domain(const Engine& engine, const Plane& plane);
-
 /// From a formula in x, y and t, within the domain.
 [[nodiscard]] ErrorNorms distance_from(const Engine& engine, int unknown, Expr exact);
 

@@ -13,8 +13,7 @@
 #include "solver/equations/stiffness.hpp"
 #include "solver/expressions/sampler.hpp"
 #include "solver/readout/readout.hpp"
-#include "solver/stepping/growth_watch.hpp"
-#include "solver/stepping/integrator.hpp"
+#include "solver/runs/method.hpp"
 
 namespace equipde {
 namespace {
@@ -29,8 +28,7 @@ Operator operator_of(const Case& problem) {
 }
 
 /// Rough, and only for choosing the device.
-double expected_cpu_seconds(const Case& problem, const System& system, const Operator& op) {
-  const double cell_updates_per_second = op.network ? 1e6 : 2e9;
+double expected_cell_updates(const Case& problem, const System& system, const StencilOperator& op) {
   const double h = problem.grid.spacing;
   const double end = problem.time.frames.back();
   double radius = 0;
@@ -41,8 +39,7 @@ double expected_cpu_seconds(const Case& problem, const System& system, const Ope
   const double euler_steps = end * radius / 2;
   const double own = problem.time.scheme == Scheme::euler ? euler_steps : 20 * std::sqrt(euler_steps);
   const double applications = std::max(own, problem.time.dt ? end / problem.time.dt->value : 0);
-  return applications * system.size() * static_cast<double>(problem.grid.cell_count()) /
-         cell_updates_per_second;
+  return applications * system.size() * static_cast<double>(problem.grid.cell_count());
 }
 
 double planes_for(const Case& problem, const System& system) {
@@ -52,17 +49,14 @@ double planes_for(const Case& problem, const System& system) {
 }
 
 /// The same on every process, since the last bits of a result depend on it.
-Device device_for(const Case& problem, const System& system, const Operator& op, Device requested) {
+Device device_for(const Case& problem, const System& system, const StencilOperator& op, const Method& method,
+                  Device requested) {
   Communicator& processes = system.block.processes;
-  if (op.network && processes.size() > 1)
-    throw InputError(op.name,
-                     "a deep network runs in one process; choose a stencil operator, or leave out mpirun");
   const double plane_bytes =
       static_cast<double>(system.grid.cell_count()) * (problem.precision == Precision::f32 ? 4 : 8);
-  const double seconds = expected_cpu_seconds(problem, system, op) / processes.size();
-  const double bytes = planes_for(problem, system) * plane_bytes;
-  const Device own = op.network ? choose_network_device(requested, seconds, bytes)
-                                : choose_device(requested, seconds, bytes, processes.rank_on_machine());
+  const Workload workload{expected_cell_updates(problem, system, op) / processes.size(),
+                          planes_for(problem, system) * plane_bytes};
+  const Device own = method.choose_device(requested, workload, processes);
   return processes.any(own == Device::cpu) ? Device::cpu : own;
 }
 
@@ -90,25 +84,10 @@ System system_of(const Case& problem, Communicator& processes) {
   return System(problem, processes);
 }
 
-SweeperSetup setup_of(const Case& problem, const System& system, const Operator& op, Device device) {
-  const auto& [dx, lap, p, q] = op.stencils;
-  const int reach = system.reach(std::max({dx.radius(), lap.radius(), p.radius(), q.radius()}));
+SweeperSetup setup_of(const Case& problem, const System& system, const StencilOperator& op, Device device) {
+  const int reach = system.reach(op.stencils.radius());
   if (device == Device::cpu) check_host_memory(problem, system.block, reach, planes_for(problem, system));
   return {system.grid, problem.precision, reach, 0, {system.block.own.begin, system.block.own.end}};
-}
-
-/// The same case under second-order differences, which cost a small share of what a network does.
-GrowthWatch::Reference by_differences(Case problem) {
-  problem.operator_name = {"fd2", ""};
-  problem.time = {.frames = problem.time.frames};
-  problem.probes.clear();
-  problem.integrals.clear();
-  return [simulation = std::make_shared<Simulation>(problem, Device::cpu),
-          cells = std::vector<double>(problem.grid.cell_count())](int unknown, double time) mutable {
-    simulation->advance_to(time);
-    simulation->read_snapshot_rows(unknown, 0, cells);
-    return extent_of(cells);
-  };
 }
 
 }  // namespace
@@ -118,8 +97,9 @@ struct Simulation::State {
       : problem(problem),
         system(system_of(problem, processes)),
         op(operator_of(problem)),
-        device(device_for(problem, system, op, requested)),
-        engine(system, op, setup_of(problem, system, op, device), device) {
+        method(method_of(op)),
+        device(device_for(problem, system, op, *method, requested)),
+        engine(adapted_system(), op, setup_of(problem, system, op, device), device) {
     std::vector<std::optional<Expr>> unchanged(system.size());
     for (int f = 0; f < system.size(); ++f) unchanged[f] = system.tree->slot(f);
     std::vector<Expr> watched;
@@ -129,18 +109,18 @@ struct Simulation::State {
     start();
     for (const Probe& point : problem.probes)
       static_cast<void>(probe_value(engine, 0, point));  // refuses one outside
-    if (op.network && !op.takes_steps())
-      growth_watch.emplace(engine, problem.unknowns.size(), by_differences(problem));
   }
 
-  /// Compiles the system's present rates and integrands.
+  const System& adapted_system() {
+    method->adapt(system, device);
+    return system;
+  }
+
+  /// Compiles the system's present rates.
   void start() {
-    integrator = make_integrator(engine, problem);
-    integrands.clear();
-    for (const Located<Expr>& integrand : system.integrands) {
-      const std::array outputs{std::optional(integrand.value)};
-      integrands.push_back(&engine.compile(outputs, {}, op));
-    }
+    integrator = method->make_integrator(engine, problem);
+    if (problem.time.steady)
+      integrator = stopping_at_steady_state(engine, *problem.time.steady, std::move(integrator));
   }
 
   bool has_rough_material() {
@@ -177,7 +157,7 @@ struct Simulation::State {
     }
     engine.archive(archive);
     integrator->archive(archive);
-    if (growth_watch) archive("growth_watch", *growth_watch);
+    method->archive(archive);
   }
 
   [[nodiscard]] Archive saved() {
@@ -189,12 +169,11 @@ struct Simulation::State {
   Case problem;
   System system;
   Operator op;
+  std::unique_ptr<Method> method;
   Device device;
   Engine engine;
   std::unique_ptr<Integrator> integrator;
-  std::vector<LoweredProgram*> integrands;
-  LoweredProgram* material_watch = nullptr;
-  std::optional<GrowthWatch> growth_watch;
+  CompiledLevel* material_watch = nullptr;
 };
 
 Simulation::Simulation(const Case& problem, Device device, Communicator& processes)
@@ -217,7 +196,7 @@ void Simulation::advance_to(double time, const std::function<void(double)>& on_p
     if (state_->has_rough_material()) state_->restart_in_flux_form();
     engine.statistics.stepping_seconds +=
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-    if (state_->growth_watch) state_->growth_watch->check();
+    state_->method->check();
     if (on_progress) on_progress(engine.time);
   }
 }
@@ -256,10 +235,7 @@ Field Simulation::field(int unknown) const {
 
 double Simulation::integral(int index) const {
   Engine& engine = state_->engine;
-  Slots slots = engine.fields;
-  engine.push(slots, *state_->integrands.at(index), {engine.time});
-  engine.finish(slots);
-  return integral_over_domain(engine, slots.front());
+  return engine.integral(engine.fields, index, engine.time);
 }
 
 double Simulation::probe(int unknown, int index) const {

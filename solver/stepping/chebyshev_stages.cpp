@@ -7,7 +7,7 @@ namespace {
 
 class ChebyshevStages final : public Stages {
  public:
-  ChebyshevStages(Engine& engine, const Operator& op) : engine_(engine) {
+  ChebyshevStages(Engine& engine, const StencilOperator& op) : engine_(engine) {
     Tree& tree = *engine.system.tree;
     const int unknowns = engine.system.size();
     const auto argument = [&](int index) { return tree.argument(index); };
@@ -52,13 +52,13 @@ class ChebyshevStages final : public Stages {
   enum Role : std::uint8_t { latest, first_rate, previous, first, role_count };
 
   Engine& engine_;
-  LoweredProgram* first_stage_;
-  LoweredProgram* next_stage_;
+  CompiledLevel* first_stage_;
+  CompiledLevel* next_stage_;
 };
 
 }  // namespace
 
-std::unique_ptr<Stages> make_chebyshev_stages(Engine& engine, const Operator& op) {
+std::unique_ptr<Stages> make_chebyshev_stages(Engine& engine, const StencilOperator& op) {
   return std::make_unique<ChebyshevStages>(engine, op);
 }
 

@@ -20,8 +20,8 @@ constexpr double shortest_batch = 255;
 constexpr double longest_batch = 4095;
 /// When the step follows the solution's spectrum, that is measured again this often.
 constexpr double nonlinear_batch = 31;
-/// A network's steps are slow, and growth must be seen early.
-constexpr double network_batch = 7;
+/// Whole-plane operations leave no levels to block in time, so the fields may as well be looked at often.
+constexpr double unblocked_batch = 7;
 
 /// Nothing damps the errors of the shortest waves, and noise keeps exciting them, so they have to be
 /// resolved. At this share of the stability limit, the Heun scheme's variance is 8% low in the very shortest.
@@ -97,7 +97,7 @@ class FixedSteps final : public Integrator {
     const double affordable = std::floor(cell_updates_per_batch / system.block.whole.cell_count());
     batch_ = is_nonlinear() && !timing.dt ? nonlinear_batch
                                           : std::clamp(affordable, shortest_batch, longest_batch);
-    if (engine.op.network) batch_ = network_batch;
+    if (system.has_operations()) batch_ = unblocked_batch;
     can_go_back_ = is_nonlinear() || affordable >= shortest_batch;
   }
 
@@ -235,8 +235,8 @@ class FixedSteps final : public Integrator {
   bool is_euler_;
   SpectrumGauge gauge_;
   StallWatch stall_;
-  std::vector<LoweredProgram*> levels_;  ///< Of one step.
-  LoweredProgram* look_;
+  std::vector<CompiledLevel*> levels_;  ///< Of one step.
+  CompiledLevel* look_;
   Spectrum spectrum_;
   double longest_ = 0;
   double batch_;

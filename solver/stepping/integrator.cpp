@@ -26,14 +26,9 @@ double rounded_down(double step) {
 
 }  // namespace
 
-std::unique_ptr<Integrator> make_integrator(Engine& engine, const Case& problem) {
-  const Timing& timing = problem.time;
+std::unique_ptr<Integrator> make_explicit_steps(Engine& engine, const Timing& timing) {
   const bool is_fixed = timing.scheme == Scheme::euler || engine.system.has_noise();
-  std::unique_ptr<Integrator> scheme =
-      engine.op.takes_steps() ? make_network_steps(engine, problem)
-                              : (is_fixed ? make_fixed_steps : make_adaptive_steps)(engine, timing);
-  return timing.steady ? stopping_at_steady_state(engine, *timing.steady, std::move(scheme))
-                       : std::move(scheme);
+  return (is_fixed ? make_fixed_steps : make_adaptive_steps)(engine, timing);
 }
 
 std::vector<Expr> unknowns_of(const System& system) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "solver/cases/case.hpp"
+#include "solver/devices/network.hpp"
 #include "solver/engine/engine.hpp"
 
 namespace equipde {
@@ -25,8 +26,9 @@ class Integrator {
   [[nodiscard]] virtual double roundings() const { return 2; }
 };
 
-/// The scheme that the case asks for, or that suits its equations. Throws InputError if it would be unstable.
-[[nodiscard]] std::unique_ptr<Integrator> make_integrator(Engine& engine, const Case& problem);
+/// The explicit scheme that the case asks for, or that suits its equations. Throws InputError if it would be
+/// unstable.
+[[nodiscard]] std::unique_ptr<Integrator> make_explicit_steps(Engine& engine, const Timing& timing);
 
 /// Forward Euler, or the stochastic Heun scheme where `auto` meets noise.
 [[nodiscard]] std::unique_ptr<Integrator> make_fixed_steps(Engine& engine, const Timing& timing);
@@ -34,8 +36,9 @@ class Integrator {
 /// Runge-Kutta steps under error control, which keep diffusion within the range of its data.
 [[nodiscard]] std::unique_ptr<Integrator> make_adaptive_steps(Engine& engine, const Timing& timing);
 
-/// Steps that the operator's PINN takes whole. Throws InputError if it was trained for another case.
-[[nodiscard]] std::unique_ptr<Integrator> make_network_steps(Engine& engine, const Case& problem);
+/// Steps of `timing.dt` that a PINN takes whole. Throws InputError if they do not land on the frames.
+[[nodiscard]] std::unique_ptr<Integrator> make_network_steps(Engine& engine, const Timing& timing,
+                                                             std::unique_ptr<StepNetwork> network);
 
 /// Sets `Engine::is_steady` once no field changes by more than `least_rate` of its range per unit of time.
 [[nodiscard]] std::unique_ptr<Integrator> stopping_at_steady_state(Engine& engine, double least_rate,

@@ -34,7 +34,7 @@ Eigen::VectorXd error_weights(const std::vector<ChebyshevStage>& stages) {
 
 class LongChebyshevStages final : public Stages {
  public:
-  LongChebyshevStages(Engine& engine, const Operator& op) : engine_(engine) {
+  LongChebyshevStages(Engine& engine, const StencilOperator& op) : engine_(engine) {
     Tree& tree = *engine.system.tree;
     const int unknowns = engine.system.size();
     const auto argument = [&](int index) { return tree.argument(index); };
@@ -86,13 +86,13 @@ class LongChebyshevStages final : public Stages {
   enum Role : std::uint8_t { latest, first_rate, first, offset, stride, error, role_count };
 
   Engine& engine_;
-  LoweredProgram* first_stage_;
-  LoweredProgram* next_stage_;
+  CompiledLevel* first_stage_;
+  CompiledLevel* next_stage_;
 };
 
 }  // namespace
 
-std::unique_ptr<Stages> make_long_chebyshev_stages(Engine& engine, const Operator& op) {
+std::unique_ptr<Stages> make_long_chebyshev_stages(Engine& engine, const StencilOperator& op) {
   return std::make_unique<LongChebyshevStages>(engine, op);
 }
 

@@ -52,7 +52,7 @@ std::optional<double> ambient_of(Expr gradient, Expr u, double guess) {
 RangeGuard::RangeGuard(const Engine& engine) : engine_(engine), watches_(engine.system.size()) {
   for (int f = 0; f < engine.system.size(); ++f) {
     const Equation& equation = engine.system.equations[f];
-    if (!equation.diffusion || engine.op.network) continue;  // A network has the growth watch instead.
+    if (!equation.diffusion || equation.rate.value.depends(on_whole_planes)) continue;
     const Extent& initial = engine.initial_extents[f];
     watches_[f] = {true, true, equation.diffusion->is_forced, has_nonlinear_source(equation.rate.value),
                    initial};

@@ -57,7 +57,7 @@ bool has_wall_response(const Equation& equation) {
 
 }  // namespace
 
-SpectrumGauge::SpectrumGauge(const Engine& engine, const Operator& op, bool leapfrog)
+SpectrumGauge::SpectrumGauge(const Engine& engine, const StencilOperator& op, bool leapfrog)
     : size_(engine.system.size()), couplings_(size_ * size_), waves_(size_ * size_) {
   const System& system = engine.system;
   std::vector<std::map<int, Coupling>> rows;

@@ -26,7 +26,7 @@ struct Spectrum {
 class SpectrumGauge {
  public:
   /// With `leapfrog`, the frequency leaves out the waves of second-order equations.
-  SpectrumGauge(const Engine& engine, const Operator& op, bool leapfrog = false);
+  SpectrumGauge(const Engine& engine, const StencilOperator& op, bool leapfrog = false);
 
   /// Empty if the spectrum never changes.
   [[nodiscard]] const std::vector<Expr>& watched() const { return watched_; }

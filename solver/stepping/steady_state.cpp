@@ -73,7 +73,7 @@ class SteadyState final : public Integrator {
   Engine& engine_;
   double least_rate_;
   std::unique_ptr<Integrator> scheme_;
-  LoweredProgram* compare_;
+  CompiledLevel* compare_;
   Slots earlier_;
   double earlier_time_;
   std::vector<Extent> seen_;

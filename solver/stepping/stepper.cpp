@@ -29,10 +29,10 @@ bool is_diffusive(const Spectrum& spectrum) {
 
 }  // namespace
 
-Stepper::Stepper(Engine& engine, Operator op)
+Stepper::Stepper(Engine& engine, StencilOperator op)
     : engine_(engine), op_(std::move(op)), gauge_(engine, op_), start_(&compile_rating({})) {}
 
-LoweredProgram& Stepper::compile_rating(std::span<const Expr> errors) {
+CompiledLevel& Stepper::compile_rating(std::span<const Expr> errors) {
   const System& system = engine_.system;
   std::vector<Expr> watched = unknowns_of(system);
   for (const Equation& equation : system.equations) watched.push_back(equation.rate.value);

@@ -45,18 +45,18 @@ class Stages {
 }
 
 /// Second order, with as many stages as the radius needs. Stable near the negative real axis only.
-[[nodiscard]] std::unique_ptr<Stages> make_chebyshev_stages(Engine& engine, const Operator& op);
+[[nodiscard]] std::unique_ptr<Stages> make_chebyshev_stages(Engine& engine, const StencilOperator& op);
 
 /// The same method with less round-off, for more memory and work per stage.
-[[nodiscard]] std::unique_ptr<Stages> make_long_chebyshev_stages(Engine& engine, const Operator& op);
+[[nodiscard]] std::unique_ptr<Stages> make_long_chebyshev_stages(Engine& engine, const StencilOperator& op);
 
 /// Fourth order in six stages, stable on the imaginary axis, and all but free of damping there.
-[[nodiscard]] std::unique_ptr<Stages> make_wave_stages(Engine& engine, const Operator& op);
+[[nodiscard]] std::unique_ptr<Stages> make_wave_stages(Engine& engine, const StencilOperator& op);
 
 /// Takes each step by the method that suits the spectrum at its start.
 class Stepper {
  public:
-  Stepper(Engine& engine, Operator op);
+  Stepper(Engine& engine, StencilOperator op);
 
   /// The engine's present fields, with their rates.
   [[nodiscard]] RatedState start();
@@ -72,18 +72,18 @@ class Stepper {
  private:
   /// Compiled on first use.
   struct Method {
-    std::unique_ptr<Stages> (*make)(Engine&, const Operator&);
+    std::unique_ptr<Stages> (*make)(Engine&, const StencilOperator&);
     std::unique_ptr<Stages> stages;
-    LoweredProgram* close = nullptr;
+    CompiledLevel* close = nullptr;
   };
 
-  LoweredProgram& compile_rating(std::span<const Expr> errors);
+  CompiledLevel& compile_rating(std::span<const Expr> errors);
   RatedState finish(Slots slots);
 
   Engine& engine_;
-  Operator op_;
+  StencilOperator op_;
   SpectrumGauge gauge_;
-  LoweredProgram* start_;
+  CompiledLevel* start_;
   Method chebyshev_{make_chebyshev_stages};
   Method long_chebyshev_{make_long_chebyshev_stages};
   Method wave_{make_wave_stages};

@@ -7,7 +7,7 @@ namespace {
 
 class WaveStages final : public Stages {
  public:
-  WaveStages(Engine& engine, const Operator& op) : engine_(engine) {
+  WaveStages(Engine& engine, const StencilOperator& op) : engine_(engine) {
     Tree& tree = *engine.system.tree;
     const int unknowns = engine.system.size();
     const Expr advance = tree.argument(1);
@@ -49,13 +49,13 @@ class WaveStages final : public Stages {
   enum Role : std::uint8_t { latest, slope, error, role_count };
 
   Engine& engine_;
-  LoweredProgram* first_stage_;
-  LoweredProgram* next_stage_;
+  CompiledLevel* first_stage_;
+  CompiledLevel* next_stage_;
 };
 
 }  // namespace
 
-std::unique_ptr<Stages> make_wave_stages(Engine& engine, const Operator& op) {
+std::unique_ptr<Stages> make_wave_stages(Engine& engine, const StencilOperator& op) {
   return std::make_unique<WaveStages>(engine, op);
 }
 

@@ -118,7 +118,8 @@ TEST_F(SlowTrain, TheBuiltinDeepNetworkStartsAsATrainingDoes) {
   };
   EXPECT_THAT(
       first_losses(read_model_file(path("m.h5"))),
-      ::testing::Pointwise(::testing::DoubleNear(1e-2), first_losses(*load_operator("se2-cnn").network)));
+      ::testing::Pointwise(::testing::DoubleNear(1e-2),
+                           first_losses(*std::get<InvariantModel>(load_operator("se2-cnn").model).weights)));
 }
 
 TEST_F(Train, OtherCommandsDoNotLoadLibTorch) {

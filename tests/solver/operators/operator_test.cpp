@@ -53,7 +53,7 @@ TEST(Operator, EveryBuiltInHasItsOwnChecksum) {
 TEST(Operator, BuiltInModelsPassTheProofThatLoadingThemSkips) {
   for (const BuiltinModel& model : builtin_models()) {
     const Operator op = load_operator(std::string(model.name));
-    if (op.network) continue;  // It claims none.
+    if (!std::holds_alternative<StencilsAlone>(op.model)) continue;  // It claims none.
     EXPECT_NO_THROW((void)verified_certificate(op.stencils, op.certificate, op.name));
   }
 }
