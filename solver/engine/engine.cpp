@@ -170,7 +170,7 @@ void Engine::run_calls(Slots& slots, const CompiledLevel& level, std::initialize
     Slots planes = slots;
     push(planes, *call.preparation, arguments);
     push(planes, *call.operation, *arguments.begin());
-    for (const auto [result, slot] : call.slots) {
+    for (const auto& [result, slot] : call.slots) {
       slots.resize(std::max<std::size_t>(slots.size(), slot + 1));
       slots[slot] = planes[1 + result];
     }

@@ -7,6 +7,7 @@
 #include <numbers>
 #include <random>
 
+#include "solver/operator.hpp"
 #include "solver/operators/bernstein.hpp"
 #include "solver/operators/classical_stencils.hpp"
 #include "solver/operators/operator_file.hpp"

@@ -37,7 +37,7 @@ TEST(Operator, Fd8HasTheTabulatedWeights) {
 TEST(Operator, MonotoneSubstituteStaysInTheFamily) {
   for (const auto& [wide, narrow] :
        {std::pair{"fd4", "fd2"}, {"fd8", "fd2"}, {"iso4", "iso2"}, {"learned", "learned-3x3"}}) {
-    const Operator substitute = monotone_substitute(load_operator(wide)).value();
+    const StencilOperator substitute = monotone_substitute(load_operator(wide)).value();
     EXPECT_EQ(substitute.name, narrow);
     EXPECT_FALSE(monotone_substitute(substitute).has_value());
   }
