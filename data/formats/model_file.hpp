@@ -11,7 +11,7 @@
 
 namespace equipde {
 
-/// How a model was trained: its seed, for one. It describes the model and never affects a result.
+/// How a model was trained: its seed, for one, and a PINN's case.
 using Provenance = std::map<std::string, std::variant<std::int64_t, double, std::string>>;
 
 struct ModelFile {

@@ -7,6 +7,7 @@ target_sources(equipde_models PRIVATE
   random_fields.cpp
   step.cpp
   stored.cpp
+  trained_case.cpp
   training.cpp
   traits.cpp
 )

@@ -234,6 +234,18 @@ Design design_for(const Case& problem, const System& system) {
   return design;
 }
 
+void rescale_context(Design& design, const Case& problem, const System& system) {
+  const Traits traits(system, design.op.certificate);
+  if (traits.stiffness_channels.empty()) return;
+  Design measured{.op = design.op, .dt = design.dt, .end = design.end, .unknowns = design.unknowns};
+  const System part = training_system(problem, system, measured);
+  measure(measured, part, Traits(part, design.op.certificate));
+  for (const std::size_t channel : traits.stiffness_channels) {
+    design.context_means.at(channel) = measured.context_means.at(channel);
+    design.context_spreads.at(channel) = measured.context_spreads.at(channel);
+  }
+}
+
 System training_system(const Case& problem, const System& system, const Design& design) {
   constexpr int least_side = 32;
   Grid grid = system.grid;

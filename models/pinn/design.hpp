@@ -64,6 +64,10 @@ struct Design {
 /// Throws InputError if the step is too long, or an option does not suit the case.
 [[nodiscard]] Design design_for(const Case& problem, const System& system);
 
+/// Measures again the scales of the context that follow the discretization, which may have changed since a
+/// stored design was made.
+void rescale_context(Design& design, const Case& problem, const System& system);
+
 /// The system on the part of its grid that training needs. Throws InputError if that is too large.
 [[nodiscard]] System training_system(const Case& problem, const System& system, const Design& design);
 

@@ -6,7 +6,7 @@
 
 namespace equipde::pinn {
 
-[[nodiscard]] ModelFile to_model(const System& system, const Design& design, const Network& network,
+[[nodiscard]] ModelFile to_model(const Case& problem, const Design& design, const Network& network,
                                  const Assessment& assessment);
 
 struct Stored {

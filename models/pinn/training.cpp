@@ -180,14 +180,13 @@ Json train_pinn(const Case& problem, std::int64_t seed, OutputFile output, Devic
   }
   const Assessment assessment =
       assess(problem, system, design, *network, Random(seed, unseen_fields), where_to_run, progress);
-  ModelFile model = to_model(system, design, *network, assessment);
-  model.training = {{"seed", seed},
-                    {"device", std::string(name_of(device))},
-                    {"steps", steps},
-                    {"network", std::string(name_of(design.network))},
-                    {"residual", assessment.residual},
-                    {"rollout_error", assessment.mean_error},
-                    {"case", problem.text}};
+  ModelFile model = to_model(problem, design, *network, assessment);
+  model.training.insert({{"seed", seed},
+                         {"device", std::string(name_of(device))},
+                         {"steps", steps},
+                         {"network", std::string(name_of(design.network))},
+                         {"residual", assessment.residual},
+                         {"rollout_error", assessment.mean_error}});
   write_model_file(output.staging_path(), model);
   output.publish();
 

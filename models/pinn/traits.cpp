@@ -45,6 +45,42 @@ Expr on_uniform_state(Expr coefficient) {
   return substituted(coefficient, zeros);
 }
 
+/// With `replace(stencil)` for each stencil, from the innermost out.
+template <class Replace>
+Expr with_stencils(Expr root, Replace replace) {
+  Tree& tree = *root.tree;
+  std::map<NodeId, Expr> images;
+  for (const NodeId id : tree.below({&root.id, 1})) {
+    if (tree[id].is_stencil()) images.emplace(id, replace(substituted({&tree, id}, images)));
+  }
+  return substituted(root, images);
+}
+
+/// The rate as it is written, but with its derivatives of data taken.
+Expr written_rate(const System& system, int unknown) {
+  return with_stencils(system.written_rate(unknown), [&](Expr stencil) {
+    return stencil.depends(on_slots) ? stencil : system.discretized(stencil);
+  });
+}
+
+bool is_div_grad(Expr part) { return part.node().kind == Node::Kind::div_grad; }
+
+/// It changes with whatever the stiffness of the rate does, however that is discretized.
+Expr written_stiffness(Expr rate, const Certificate& certificate, double spacing) {
+  const auto plain = [](Expr stencil) {
+    return is_div_grad(stencil) ? stencil.a() * lap(stencil.b()) : stencil;
+  };
+  return stiffness(with_stencils(rate, plain), certificate, spacing);
+}
+
+/// Each leaf of a written rate with the rate's slope in it. Those of div_grad come last.
+std::vector<std::pair<Expr, Expr>> slopes_of(Expr rate) {
+  std::vector<std::pair<Expr, Expr>> slopes;
+  for (const auto& [id, partial] : partials(rate)) slopes.emplace_back(Expr{rate.tree, id}, partial);
+  std::ranges::stable_partition(slopes, [](const auto& slope) { return !is_div_grad(slope.first); });
+  return slopes;
+}
+
 /// Of a wall's gradient with respect to its own value.
 Expr slope_of(const WallCondition& wall) {
   const auto slopes = partials(wall.data.value);
@@ -106,18 +142,25 @@ void check_supported(const System& system) {
 
 Traits::Traits(const System& system, const Certificate& certificate) {
   Tree& tree = *system.tree;
+  const double spacing = system.grid.spacing;
+  std::vector<Expr> written;  // What each part of the context stands for.
+  const auto is_new = [&](Expr part) {
+    if (part.constant() || std::ranges::count(written, part) > 0) return false;
+    written.push_back(part);
+    return true;
+  };
   const auto add_context = [&](Expr part) {
-    if (!part.constant() && std::ranges::count(context, part) == 0) context.push_back(part);
+    if (is_new(part)) context.push_back(system.discretized(part));
   };
   bool has_data_that_vary = false;
   for (int f = 0; f < system.size(); ++f) {
     const Equation& equation = system.equations[f];
-    const Expr rate = equation.rate.value;
-    const auto bounds = couplings(rate, certificate, system.grid.spacing);
+    const auto bounds = couplings(equation.rate.value, certificate, spacing);
     stiffness.push_back(bounds.contains(f) ? bounds.at(f).whole : tree.constant(0));
-    orders.push_back(order_in_space(rate));
-    for (const auto& [id, partial] : partials(rate)) {
-      const Node leaf = tree[id];
+    orders.push_back(order_in_space(equation.rate.value));
+    const Expr rate = written_rate(system, f);
+    for (const auto& [part, partial] : slopes_of(rate)) {
+      const Node leaf = part.node();
       const bool is_derivative = leaf.kind == Node::Kind::derivative;
       if (leaf.kind == Node::Kind::slot) {
         add_context(partial);
@@ -125,8 +168,10 @@ Traits::Traits(const System& system, const Certificate& certificate) {
                  is_derivative && order_of(leaf.derivative()) == 1 && drift.constant() != 0) {
         is_directed = true;
         add_context(drift);
-      } else if (!partial.constant() || !is_derivative || tree[leaf.a].kind != Node::Kind::slot) {
-        add_context(equipde::stiffness(rate, certificate, system.grid.spacing));
+      } else if ((!partial.constant() || !is_derivative || tree[leaf.a].kind != Node::Kind::slot) &&
+                 is_new(written_stiffness(rate, certificate, spacing))) {
+        stiffness_channels.push_back(context.size());
+        context.push_back(equipde::stiffness(equation.rate.value, certificate, spacing));
       }
     }
     add_context(varying_absorption(system, equation));
@@ -135,11 +180,11 @@ Traits::Traits(const System& system, const Certificate& certificate) {
           return wall.data.value.depends(on_x | on_y);
         });
   }
-  const auto context_depends = [&](int dependence) {
-    return std::ranges::any_of(context, [&](Expr part) { return part.depends(dependence); });
+  const auto any_depends = [](const std::vector<Expr>& parts, int dependence) {
+    return std::ranges::any_of(parts, [&](Expr part) { return part.depends(dependence); });
   };
-  is_linear = !context_depends(on_slots);
-  is_alike_everywhere = !context_depends(on_x | on_y) && (is_linear || !has_data_that_vary);
+  is_linear = !any_depends(written, on_slots);
+  is_alike_everywhere = !any_depends(context, on_x | on_y) && (is_linear || !has_data_that_vary);
   for (int f = 0; f < system.size() && !is_linear; ++f) add_context(tree.slot(f));
 }
 

@@ -17,8 +17,11 @@ struct Traits {
   Traits(const System& system, const Certificate& certificate);
 
   /// All that makes the step differ from cell to cell or from state to state, given the rates: the
-  /// linearization's coefficients that vary, and the unknowns if it is not linear.
+  /// linearization's coefficients that vary, and the unknowns if it is not linear. Stored networks depend
+  /// on this list, so it follows from the equations as they are written, and not from their discretization.
   std::vector<Expr> context;
+  /// The places in `context` of bounds on a rate's stiffness, whose scale does follow the discretization.
+  std::vector<std::size_t> stiffness_channels;
   std::vector<Expr> stiffness;  ///< Per unknown: a bound on its rate's response to it.
   std::vector<int> orders;      ///< Per unknown: of its rate in space.
   bool is_linear = true;

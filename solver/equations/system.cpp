@@ -140,6 +140,8 @@ void System::add_operation(std::unique_ptr<PlaneOperation> operation,
   discretize();
 }
 
+Expr System::discretized(Expr written) const { return (*discretizer_)(written); }
+
 const std::vector<Expr>& System::changing_materials() const { return discretizer_->changing_materials(); }
 
 void System::use_flux_form() {

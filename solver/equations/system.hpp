@@ -74,6 +74,10 @@ struct System {
   /// 1 where the unknown evolves and 0 in masked or held cells; none if it evolves everywhere.
   [[nodiscard]] std::optional<Expr> free_cells(int unknown) const { return equations[unknown].free_cells; }
 
+  /// An unknown's rate before it was discretized, and any expression like it in the form that runs.
+  [[nodiscard]] Expr written_rate(int unknown) const { return written_[unknown]; }
+  [[nodiscard]] Expr discretized(Expr written) const;
+
   /// How many cells away the rates and integrands read, with stencils of this radius.
   [[nodiscard]] int reach(int radius) const;
 

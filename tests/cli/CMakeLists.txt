@@ -9,6 +9,7 @@ equipde_add_test(cli_tests
     roundness_test.cpp
     series_test.cpp
     solve_test.cpp
+    summary_test.cpp
   LIBRARIES equipde_library hdf5::hdf5_hl hdf5::hdf5
 )
 add_dependencies(cli_tests equipde)

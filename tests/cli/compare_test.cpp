@@ -46,11 +46,11 @@ frames = 1
 };
 
 TEST_F(Compare, SeparatesSpaceErrorFromTimeError) {
-  const nlohmann::json summary =
+  const Summary summary =
       run_json(command(fmt::format("{} --operators fd2 --set time.scheme=euler --set time.dt=0.2", exact)));
   EXPECT_EQ(summary["references"]["u"], "exact");
   EXPECT_EQ(summary["operators"][0]["steps"], 5);
-  const nlohmann::json& u = summary["operators"][0]["fields"]["u"];
+  const Summary u = summary["operators"][0]["fields"]["u"];
   const double stepped = std::pow(1 + 0.2 * fd2_symbol, 5);
   EXPECT_NEAR(u["error"]["rms"], rms_of_wave(stepped - std::exp(-k * k)), 1e-13);
   EXPECT_NEAR(u["space_error"]["rms"], rms_of_wave(std::exp(fd2_symbol) - std::exp(-k * k)), 1e-6);
@@ -59,7 +59,7 @@ TEST_F(Compare, SeparatesSpaceErrorFromTimeError) {
 }
 
 TEST_F(Compare, FinerReferenceStandsInForTheExactSolution) {
-  const nlohmann::json summary = run_json(command("--operators fd2"));
+  const Summary summary = run_json(command("--operators fd2"));
   EXPECT_EQ(summary["references"]["u"], "finer");
   EXPECT_NEAR(summary["operators"][0]["fields"]["u"]["space_error"]["rms"],
               rms_of_wave(std::exp(fd2_symbol) - std::exp(-k * k)), 1e-6);
@@ -80,12 +80,12 @@ TEST_F(Compare, WritesATableACsvAndAPicture) {
 }
 
 TEST_F(Compare, LearnedBeatsFiniteDifferencesOnTheBroadbandExample) {
-  const nlohmann::json operators =
+  const Summary operators =
       run_json("compare '" EQUIPDE_SOURCE_DIR
                "/examples/broadband.toml' -o out --operators learned,fd2,fd8")["operators"];
-  const nlohmann::json& learned = operators[0]["fields"]["u"];
+  const Summary learned = operators[0]["fields"]["u"];
   for (const int other : {1, 2}) {
-    const nlohmann::json& classical = operators[other]["fields"]["u"];
+    const Summary classical = operators[other]["fields"]["u"];
     EXPECT_LT(learned["error"]["rms"], classical["error"]["rms"]);
     EXPECT_LT(learned["direction_dependence"], classical["direction_dependence"]);
   }
@@ -95,8 +95,8 @@ TEST_F(Compare, AnUnstableOperatorIsReportedAndTheOthersGoOn) {
   // The limits on dt are 0.25 for fd2 and 0.154 for fd8.
   const std::string euler = "--set time.scheme=euler --set time.dt=0.2";
   EXPECT_THAT(refusal(command(euler + " --operators fd8,fd6")), HasSubstr("unstable"));
-  const nlohmann::json operators = run_json(command(euler + " --operators fd8,fd2"))["operators"];
-  EXPECT_THAT(operators[0]["failure"].get<std::string>(), HasSubstr("unstable"));
+  const Summary operators = run_json(command(euler + " --operators fd8,fd2"))["operators"];
+  EXPECT_THAT(operators[0]["failure"].text(), HasSubstr("unstable"));
   EXPECT_EQ(operators[1]["steps"], 5);
   EXPECT_THAT(read("out/comparison.csv"), ContainsRegex("\nfd8,u,finer,{10}\"[^\n]*\"\"fd8\"\"[^\n]*\"\n"));
 }
@@ -111,23 +111,23 @@ TEST_F(Compare, ACaseThatBlowsUpExitsWithThreeAndWritesNothing) {
 }
 
 TEST_F(Compare, EachUnknownGetsItsOwnReferenceAndPicture) {
-  const nlohmann::json summary = run_json(command(
+  const Summary summary = run_json(command(
       fmt::format("{} --operators fd2 --set fields.a.equation=a_t=0 --set fields.a.initial=0", exact)));
   EXPECT_EQ(summary["references"], nlohmann::json({{"u", "exact"}, {"a", "finer"}}));
-  const nlohmann::json& uniform = summary["operators"][0]["fields"]["a"];
+  const Summary uniform = summary["operators"][0]["fields"]["a"];
   EXPECT_EQ(uniform["error"]["max"], 0);
   EXPECT_TRUE(uniform["direction_dependence"].is_null());
   EXPECT_THAT(read("out/comparison-2.png"), StartsWith(std::string(png_signature)));
 }
 
 TEST_F(Compare, AWaveLagsByItsDispersionError) {
-  const nlohmann::json summary = run_json(command("--operators fd2 --set 'fields.u.equation=u_tt = lap(u)'"));
+  const Summary summary = run_json(command("--operators fd2 --set 'fields.u.equation=u_tt = lap(u)'"));
   EXPECT_NEAR(summary["operators"][0]["fields"]["u"]["space_error"]["rms"],
               rms_of_wave(std::cos(std::sqrt(-fd2_symbol)) - std::cos(k)), 1e-6);
 }
 
 TEST_F(Compare, SteadyStatesAreComparedWhenEachIsReached) {
-  const nlohmann::json summary =
+  const Summary summary =
       run_json(command("--operators fd2 --set 'fields.u.equation=u_t = lap(u) - u + sin(pi*x/4)' --set "
                        "time.end=1e6 --set time.steady=1e-8"));
   EXPECT_EQ(summary["steady"], true);
@@ -136,7 +136,7 @@ TEST_F(Compare, SteadyStatesAreComparedWhenEachIsReached) {
 }
 
 TEST_F(Compare, MaskedCellsDoNotCount) {
-  const nlohmann::json summary =
+  const Summary summary =
       run_json(command("--operators fd2 --set 'grid.domain=y < 4' --set fields.u.equation=u_t=0 --set "
                        "fields.u.initial=0 --set fields.u.exact=3"));
   EXPECT_EQ(summary["operators"][0]["fields"]["u"]["error"]["rms"], 3);

@@ -23,12 +23,12 @@ Outcome ProgramTest::run(std::string_view arguments, std::string_view environmen
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read("../out"), read("../err")};
 }
 
-nlohmann::json ProgramTest::run_json(std::string_view arguments) const {
+Summary ProgramTest::run_json(std::string_view arguments) const {
   const Outcome outcome = run(fmt::format("{} --json", arguments));
   if (outcome.status != 0) {
     throw std::runtime_error(fmt::format("`{}` gave status {}: {}", arguments, outcome.status, outcome.err));
   }
-  return nlohmann::json::parse(outcome.out);
+  return Summary(nlohmann::json::parse(outcome.out));
 }
 
 std::string ProgramTest::refusal(std::string_view arguments, std::string_view environment) const {

@@ -4,11 +4,11 @@
 #include <gtest/gtest.h>
 
 #include <filesystem>
-#include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "tests/support/summary.hpp"
 #include "tests/support/temporary_folder.hpp"
 
 namespace equipde::testing {
@@ -27,7 +27,7 @@ class ProgramTest : public ::testing::Test {
   [[nodiscard]] Outcome run(std::string_view arguments, std::string_view environment = "") const;
 
   /// Adds --json and returns the summary. Throws unless the program succeeds.
-  [[nodiscard]] nlohmann::json run_json(std::string_view arguments) const;
+  [[nodiscard]] Summary run_json(std::string_view arguments) const;
 
   /// Expects exit status 2, one line on standard error, and nothing else written. Returns that line.
   [[nodiscard]] std::string refusal(std::string_view arguments, std::string_view environment = "") const;

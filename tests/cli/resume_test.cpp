@@ -126,14 +126,12 @@ TEST_F(Resume, TheFrameThatWasBegunIsKept) {
 }
 
 TEST_F(Resume, ACompleteRunStaysAsItIs) {
-  const nlohmann::json first = run_json("solve case.toml -o run.h5 --resume");
+  const Summary first = run_json("solve case.toml -o run.h5 --resume");
   const std::string bytes = read("run.h5");
-  nlohmann::json second =
+  const Summary second =
       run_json("solve case.toml -o run.h5 --resume --set solver.operator=learned --set 'grid.x=[0.0,12]'");
   EXPECT_TRUE(read("run.h5") == bytes);
-  second.erase("resumed_from");
-  second["stepping_seconds"] = first["stepping_seconds"];
-  EXPECT_EQ(second, first);
+  EXPECT_EQ(second.without("resumed_from").without("stepping_seconds"), first.without("stepping_seconds"));
 }
 
 TEST_F(Resume, AnotherCaseIsRefusedWithItsDifference) {

@@ -80,7 +80,7 @@ TEST_F(CompareRoundness, ReportsAndDrawsTheCircleThatCurvatureFlowLeaves) {
   const std::string command =
       "compare '" EQUIPDE_SOURCE_DIR
       "/examples/roundness/curvature-flow.toml' -o out --overwrite --operators fd8 --set time.end=2 ";
-  const nlohmann::json summary = run_json(command + "--roundness 0");
+  const Summary summary = run_json(command + "--roundness 0");
   EXPECT_NEAR(summary["reference_contour"]["mean_radius_cells"], std::sqrt(400 - 2 * 2), 1e-4);
   EXPECT_NEAR(summary["operators"][0]["contour"]["mean_radius_cells"], std::sqrt(400 - 2 * 2), 1e-3);
   EXPECT_THAT(read("out/roundness.png"), StartsWith("\x89PNG"));

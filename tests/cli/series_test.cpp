@@ -47,7 +47,7 @@ heat = "u"
 };
 
 TEST_F(Series, FollowTheSolutionAtAndBetweenTheFrames) {
-  const nlohmann::json summary = run_json(command("--set time.tolerance=1e-8"));
+  const Summary summary = run_json(command("--set time.tolerance=1e-8"));
   const std::vector<double> times = saved("series/t");
   const std::vector<double> corner = saved("series/corner_u");
   const std::vector<double> heat = saved("series/heat");

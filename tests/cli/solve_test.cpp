@@ -34,7 +34,7 @@ end = 1
   }
 
   [[nodiscard]] hdf5::File run_file() const { return hdf5::File::open(path("run.h5")); }
-  [[nodiscard]] nlohmann::json solve(std::string_view options) const {
+  [[nodiscard]] Summary solve(std::string_view options) const {
     return run_json(fmt::format("solve heat.toml -o run.h5 --overwrite {}", options));
   }
   [[nodiscard]] std::string refused(std::string_view options) const {
@@ -47,7 +47,7 @@ std::size_t stored_bytes(const hdf5::Dataset& dataset) {
 }
 
 TEST_F(Solve, RunFileHasTheStatedLayout) {
-  const nlohmann::json summary = solve(
+  const Summary summary = solve(
       "--set 'grid.x=[0,7]' --set 'grid.y=[1,6]' --set 'grid.cells=[7,5]' --set 'fields.u.initial=x + 100*y' "
       "--set fields.u.equation=u_t=1 --set time.frames=2 --set solver.seed=5");
   EXPECT_THAT(files(), ElementsAre("heat.toml", "run.h5", "run.vtkhdf"));
@@ -59,7 +59,7 @@ TEST_F(Solve, RunFileHasTheStatedLayout) {
   EXPECT_EQ(file.integer("format_version"), 1);
   EXPECT_EQ(file.integer("seed"), 5);
   EXPECT_EQ(file.text("status"), "complete");
-  EXPECT_EQ(file.text("operator"), summary["operator"].get<std::string>());
+  EXPECT_EQ(file.text("operator"), summary["operator"].text());
 
   const hdf5::Dataset u = file.dataset("u");
   ASSERT_THAT(u.shape(), ElementsAre(3, 5, 7));
@@ -85,13 +85,13 @@ TEST_F(Solve, SinglePrecisionIsStoredAsSuch) {
 }
 
 TEST_F(Solve, SummaryGivesTheErrorThatTheSchemeMustMake) {
-  const nlohmann::json summary = solve("--set solver.operator=fd2 --set time.scheme=euler --set time.dt=0.1");
+  const Summary summary = solve("--set solver.operator=fd2 --set time.scheme=euler --set time.dt=0.1");
   const double k = std::numbers::pi / 8;
   const double amplitude_error = std::abs(std::pow(1 + 0.1 * (2 * std::cos(k) - 2), 10) - std::exp(-k * k));
   EXPECT_NEAR(summary["errors"]["u"]["rms"], amplitude_error / std::numbers::sqrt2, 1e-13);
   EXPECT_EQ(summary["steps"], 10);
   EXPECT_EQ(summary["operator_applications"], 10);
-  EXPECT_TRUE(summary["stepping_seconds"].is_number());
+  EXPECT_GE(summary["stepping_seconds"], 0);
 }
 
 TEST_F(Solve, PrintsASummaryAndNoBarWithoutATerminal) {
@@ -195,7 +195,7 @@ TEST_F(Solve, ModelIsFoundBesideWhateverNamesIt) {
   for (const char* name : {"cases/beside.h5", "here.h5"}) {
     std::filesystem::copy_file(EQUIPDE_SOURCE_DIR "/models/builtin/learned.h5", path(name));
   }
-  const nlohmann::json errors = solve("")["errors"];
+  const Summary errors = solve("")["errors"];
   EXPECT_EQ(run_json("solve cases/heat.toml -o a.h5")["errors"], errors);
   EXPECT_EQ(run_json("solve cases/heat.toml -o b.h5 --set solver.operator=here.h5")["errors"], errors);
   EXPECT_THAT(refusal("solve cases/heat.toml -o cases/beside.h5 --overwrite"), HasSubstr("also an input"));

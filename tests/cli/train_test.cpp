@@ -32,7 +32,7 @@ class Train : public ProgramTest {
 TEST_F(Train, ReproducesTheBuiltinModels) {
   const auto summary = run_json("train --threads 1 -o wide.h5");
   EXPECT_EQ(summary["free_weights"], 39);
-  EXPECT_LT(summary["loss"].get<double>(), 1e-3 * summary["initial_loss"].get<double>());
+  EXPECT_LT(summary["loss"], 1e-3 * summary["initial_loss"]);
   expect_builtin("learned", "wide.h5");
   EXPECT_THAT(run("train --threads 1 --radius 1 -o narrow.h5").out, HasSubstr("3x3"));
   expect_builtin("learned-3x3", "narrow.h5");

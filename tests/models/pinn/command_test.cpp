@@ -35,7 +35,7 @@ initial = "0.8 * sin(2*pi*x)"
 
 class PinnCommand : public ProgramTest {
  protected:
-  [[nodiscard]] nlohmann::json train(const std::string& arguments) const {
+  [[nodiscard]] Summary train(const std::string& arguments) const {
     return run_json("pinn case.toml -o pinn.h5 --overwrite --threads 1 " + arguments);
   }
 
@@ -73,13 +73,13 @@ class PinnCommand : public ProgramTest {
 
 TEST_F(PinnCommand, LearnsHeatAndFitsOnlyItsCase) {
   write("case.toml", plate);
-  const nlohmann::json summary = train("--set pinn.steps=400");
+  const Summary summary = train("--set pinn.steps=400");
   EXPECT_GT(summary["euler_steps"], 10);
   EXPECT_LT(summary["rollout_error"], 0.01);
   EXPECT_FALSE(summary["constraints"].contains("conservation"));
 
   // Far outside the range of its training, which is no harm to a linear equation. Respacing is none either.
-  const nlohmann::json run = run_json(
+  const Summary run = run_json(
       "solve case.toml -o run.h5 --set 'fields.u.initial=300 + 1e3*sin(pi*x)*sin(pi*y)' "
       "--set 'fields.u.exact=300 + 1e3*sin(pi*x)*sin(pi*y)*exp(-2*pi^2*t)' --set 'fields.u.equation=u_t=lap( "
       "u )*alpha'");
@@ -129,6 +129,18 @@ TEST_F(PinnCommand, RollsOutAMaterialThatIsRough) {
   EXPECT_EQ(run_json("solve case.toml -o run.h5 " + porous)["steps"], 20);
 }
 
+TEST_F(PinnCommand, KeepsTheDataThatItWasTrainedOn) {
+  write("case.toml", plate);
+  write("k.csv", "1,1\n0.5,0.5\n");
+  const std::string layers =
+      "--set 'grid.cells=[2,2]' --set 'fields.u.equation=u_t = div_grad(alpha, u)' --set pinn.tolerance=1e9 ";
+  const std::string from_file = layers + "--set 'parameters.alpha={file=\"k.csv\"}'";
+  (void)train(from_file + " --set pinn.steps=3");
+  EXPECT_EQ(run_json("solve case.toml -o run.h5 " + from_file)["steps"], 20);
+  write("k.csv", "1,1\n0.5,0.6\n");
+  EXPECT_THAT(refusal_to_solve(from_file), HasSubstr("another equation"));
+}
+
 TEST_F(PinnCommand, RefusesWhatItCannotLearn) {
   write("case.toml", plate);
   const auto refused = [&](const std::string& setting) {
@@ -146,7 +158,7 @@ using SlowPinnCommand = PinnCommand;
 
 TEST_F(SlowPinnCommand, HeatIsWithinOnePercent) {
   copy_example("heat.toml");
-  const nlohmann::json summary = train("");
+  const Summary summary = train("");
   EXPECT_GT(summary["euler_steps"], 10);
   EXPECT_LT(summary["worst_rollout_error"], 0.01);
   EXPECT_LT(error_from("exp(-40*((x - 0.3)^2 + (y - 0.6)^2)) - 0.08"), 0.01);
@@ -154,7 +166,7 @@ TEST_F(SlowPinnCommand, HeatIsWithinOnePercent) {
 
 TEST_F(SlowPinnCommand, AllenCahnIsWithinOnePercent) {
   copy_example("allen-cahn.toml");
-  const nlohmann::json summary = train("");
+  const Summary summary = train("");
   EXPECT_GT(summary["euler_steps"], 10);
   EXPECT_LT(summary["worst_rollout_error"], 0.01);
   EXPECT_LT(error_from("tanh((0.6 - hypot(x, 1.5*y)) / 0.045)"), 0.01);
