@@ -13,6 +13,7 @@ add_library(equipde_solver STATIC ${CMAKE_CURRENT_BINARY_DIR}/builtin_models.cpp
 target_link_libraries(equipde_solver
   PUBLIC equipde_kernels equipde_data nlohmann_json::nlohmann_json
   PRIVATE OpenMP::OpenMP_CXX equipde_cuda Eigen3::Eigen ZLIB::ZLIB ${CMAKE_DL_LIBS})
+set_source_files_properties(engine/archive.cpp PROPERTIES COMPILE_DEFINITIONS EQUIPDE_VERSION="${PROJECT_VERSION}")
 
 # Loaded only under mpirun, so that a single process never pays for MPI.
 option(EQUIPDE_MPI "Build the link to MPI when that is found" ON)

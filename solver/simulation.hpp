@@ -9,9 +9,10 @@
 
 #include "data/base/field.hpp"
 #include "data/error.hpp"
+#include "data/runs/checkpoint.hpp"
 #include "solver/cases/case.hpp"
+#include "solver/devices/communicator.hpp"
 #include "solver/devices/device.hpp"
-#include "solver/engine/snapshot.hpp"
 #include "solver/engine/statistics.hpp"
 #include "solver/operator.hpp"
 #include "solver/readout/error_norms.hpp"
@@ -24,17 +25,18 @@ class Simulation {
   /// Checks the whole case and sets the initial state. Throws InputError.
   explicit Simulation(const Case& problem, Device device = Device::automatic,
                       Communicator& processes = Communicator::alone());
-  /// Goes on from a snapshot of the same case, whose later frames may differ. Throws InputError.
-  Simulation(const Case& problem, const Snapshot& snapshot, const PlaneRows& rows,
-             Device device = Device::automatic, Communicator& processes = Communicator::alone());
+  /// Goes on from a checkpoint of the same case, whose later frames may differ: bit for bit if this release
+  /// saved it, and otherwise with a fresh choice of steps. Throws InputError.
+  Simulation(const Case& problem, const Checkpoint& checkpoint, Device device = Device::automatic,
+             Communicator& processes = Communicator::alone());
   ~Simulation();
 
   /// Lands exactly on `time`, or stops once steady, reporting the times passed on the way. Throws Diverged.
   void advance_to(double time, const std::function<void(double)>& on_progress = {});
 
   /// Between calls of `advance_to` or within `on_progress`, which may also throw to stop it.
-  [[nodiscard]] Snapshot snapshot() const;
-  void read_snapshot_rows(int plane, int first_row, std::span<double> values) const;
+  /// The checkpoint stays as it was taken, and must not outlive the simulation.
+  [[nodiscard]] Checkpoint checkpoint() const;
 
   [[nodiscard]] double time() const;
   [[nodiscard]] bool is_steady() const;

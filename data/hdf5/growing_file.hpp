@@ -19,6 +19,7 @@ class GrowingFile {
   /// `output` must outlive it.
   GrowingFile(const OutputFile& output, Mode mode);
 
+  [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] File& root() { return file_; }
 
   /// Both throw WriteError once a write has failed. Closing discards what was not committed.

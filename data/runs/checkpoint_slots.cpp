@@ -4,17 +4,20 @@
 
 #include <charconv>
 #include <cstring>
+#include <sstream>
 
 #include "data/base/checksum.hpp"
-#include "data/hdf5/checked_text.hpp"
+#include "data/error.hpp"
+#include "data/runs/migration.hpp"
 
 namespace equipde {
 namespace {
 
-// The slots' own entries among a checkpoint's numbers.
-constexpr const char* in_frame_key = "/planes in a frame";
-constexpr const char* indices_key = "/indices of planes";
-constexpr const char* checksum_key = "/crc32 of planes";
+// A slot's text has a line for each of the checkpoint's entries, under one of these prefixes, and the lines
+// "version", "release", "places" and "crc32". The last two say where each plane lies, and sum them all.
+constexpr std::string_view numbers_prefix = "numbers/";
+constexpr std::string_view planes_prefix = "planes/";
+constexpr std::string_view in_slot = "checkpoint";  ///< As a place. No field has this name.
 
 std::string planes_name(std::int64_t slot) { return fmt::format("planes_{}", slot); }
 std::string numbers_name(std::int64_t slot) { return fmt::format("numbers_{}", slot); }
@@ -46,9 +49,11 @@ void CheckpointSlots::create(hdf5::Group& group, const hdf5::Layout& frames, con
   }
 }
 
-CheckpointSlots::CheckpointSlots(hdf5::GrowingFile& file, const std::vector<hdf5::Dataset>& fields)
+CheckpointSlots::CheckpointSlots(hdf5::GrowingFile& file, const std::vector<hdf5::Dataset>& fields,
+                                 std::vector<std::string> field_names)
     : file_(file),
       fields_(fields),
+      field_names_(std::move(field_names)),
       ny_(fields.front().shape()[1]),
       nx_(fields.front().shape()[2]),
       group_(file.root().group("checkpoint")),
@@ -58,71 +63,100 @@ CheckpointSlots::CheckpointSlots(hdf5::GrowingFile& file, const std::vector<hdf5
     planes_.push_back(group_.dataset(planes_name(slot)));
   }
   if (slot_ > 1) throw hdf5::Error("its checkpoint is in no slot");
-  if (slot_ >= 0) load();
 }
 
-void CheckpointSlots::load() {
-  Checkpoint checkpoint;
-  auto& numbers = checkpoint.numbers;
-  for (const auto& [name, text] : read_text(numbers_[slot_])) numbers[name] = parse_numbers(text);
-  checkpoint.plane_count = static_cast<int>(numbers[indices_key].size());
+std::optional<Checkpoint> CheckpointSlots::load(const NamedLines& settings) const {
+  if (slot_ < 0) return std::nullopt;
+  NamedLines lines = migrated_checkpoint(read_text(numbers_[slot_]), settings, field_names_);
+  if (lines["version"] != fmt::to_string(Checkpoint::version)) {
+    throw InputError(file_.name(),
+                     fmt::format("equipde {} saved this run's checkpoint in version {}, and this "
+                                 "program reads up to {}; update equipde to resume it",
+                                 lines["release"], lines["version"], Checkpoint::version));
+  }
+  const std::vector<Place> places = parse_places(lines["places"]);
+  Checkpoint checkpoint{.release = lines["release"]};
+  checkpoint.rows = [this, places, slot = slot_](int plane, int first_row, std::span<double> values) {
+    const auto& [field, index] = places.at(plane);
+    read(field ? fields_[*field] : planes_[slot], index, first_row, values);
+  };
+  for (const auto& [name, text] : lines) {
+    if (name.starts_with(numbers_prefix))
+      checkpoint.numbers[name.substr(numbers_prefix.size())] = parse_numbers(text);
+    if (name.starts_with(planes_prefix))
+      checkpoint.planes[name.substr(planes_prefix.size())] = std::stoi(text);
+  }
   std::uint32_t sum = 0;
-  for (int plane = 0; plane < checkpoint.plane_count; ++plane) {
-    places_.push_back(
-        {numbers[in_frame_key].at(plane) != 0, static_cast<std::size_t>(numbers[indices_key][plane])});
+  for (int plane = 0; plane < std::ssize(places); ++plane) {
     for_each_band(nx_, ny_, [&](int first_row, std::span<double> band) {
-      read_rows(plane, first_row, band);
+      checkpoint.rows(plane, first_row, band);
       sum = checksum(std::as_bytes(band), sum);
     });
   }
-  if (numbers[checksum_key] != std::vector<double>(1, sum)) {
+  if (parse_numbers(lines["crc32"]) != std::vector<double>(1, sum))
     throw hdf5::Error("its saved state does not match its checksum");
+  return checkpoint;
+}
+
+std::vector<CheckpointSlots::Place> CheckpointSlots::parse_places(const std::string& text) const {
+  std::vector<Place> places;
+  std::istringstream stream(text);
+  for (std::string name; stream >> name;) {
+    Place& place = places.emplace_back();
+    stream >> place.index;
+    if (name == in_slot) continue;
+    place.field = static_cast<int>(std::ranges::find(field_names_, name) - field_names_.begin());
+    if (place.field == std::ssize(field_names_)) throw hdf5::Error("a field is missing");
   }
-  for (const char* key : {in_frame_key, indices_key, checksum_key}) numbers.erase(key);
-  found_ = std::move(checkpoint);
+  return places;
 }
 
-void CheckpointSlots::read_rows(int plane, int first_row, std::span<double> values) const {
-  const Place place = places_.at(plane);
-  if (place.is_frame && plane >= std::ssize(fields_)) throw hdf5::Error("a field is missing");
-  read(place.is_frame ? fields_[plane] : planes_.at(slot_), place.index, first_row, values);
+std::optional<int> CheckpointSlots::field_in(const Checkpoint& checkpoint, int plane) const {
+  for (int field = 0; field < std::ssize(field_names_); ++field) {
+    const auto found = checkpoint.planes.find(field_entry(field_names_[field]));
+    if (found != checkpoint.planes.end() && found->second == plane) return field;
+  }
+  return std::nullopt;
 }
 
-void CheckpointSlots::save(const Checkpoint& checkpoint, const RowSource& rows, std::size_t frame) {
+void CheckpointSlots::save(const Checkpoint& checkpoint, std::size_t frame) {
+  NamedLines lines{{"version", fmt::to_string(Checkpoint::version)}, {"release", checkpoint.release}};
+  for (const auto& [name, values] : checkpoint.numbers)
+    lines[std::string(numbers_prefix) + name] = fmt::to_string(fmt::join(values, " "));
+  int plane_count = 0;
+  for (const auto& [name, plane] : checkpoint.planes) {
+    lines[std::string(planes_prefix) + name] = fmt::to_string(plane);
+    plane_count = std::max(plane_count, plane + 1);
+  }
+
   const std::int64_t slot = slot_ == 0 ? 1 : 0;
   hdf5::Dataset& planes = planes_[slot];
-  auto numbers = checkpoint.numbers;
-  std::vector<Place> places;
   std::size_t stored = 0;
   std::uint32_t sum = 0;
-  for (int plane = 0; plane < checkpoint.plane_count; ++plane) {
-    bool is_frame = plane < std::ssize(fields_);
+  for (int plane = 0; plane < plane_count; ++plane) {
+    std::optional<int> field = field_in(checkpoint, plane);
     for_each_band(nx_, ny_, [&](int first_row, std::span<double> band) {
-      rows(plane, first_row, band);
+      checkpoint.rows(plane, first_row, band);
       sum = checksum(std::as_bytes(band), sum);
-      if (is_frame && !frame_has(plane, frame, first_row, band)) {
-        is_frame = false;
+      if (field && !frame_has(*field, frame, first_row, band)) {
         for_each_band(nx_, first_row, [&](int row, std::span<double> passed_over) {
-          read(fields_[plane], frame, row, passed_over);
+          read(fields_[*field], frame, row, passed_over);
           write(planes, stored, row, passed_over);
         });
+        field.reset();
       }
-      if (!is_frame) write(planes, stored, first_row, band);
+      if (!field) write(planes, stored, first_row, band);
     });
-    places.push_back({is_frame, is_frame ? frame : stored++});
-    numbers[in_frame_key].push_back(is_frame ? 1 : 0);
-    numbers[indices_key].push_back(places.back().index);
+    lines["places"] +=
+        field ? fmt::format("{} {} ", field_names_[*field], frame) : fmt::format("{} {} ", in_slot, stored++);
   }
-  numbers[checksum_key].assign(1, sum);
+  lines["crc32"] = fmt::to_string(sum);
 
-  NamedLines lines;
-  for (const auto& [name, values] : numbers) lines[name] = fmt::format("{}", fmt::join(values, " "));
   write_text(numbers_[slot], lines);
   file_.commit();
   group_.update("slot", slot);
   file_.commit();
   slot_ = slot;
-  places_ = std::move(places);
 }
 
 void CheckpointSlots::read(const hdf5::Dataset& planes, std::size_t index, int first_row,

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "data/hdf5/checked_text.hpp"
 #include "data/hdf5/growing_file.hpp"
 #include "data/runs/run_store.hpp"
 
@@ -15,24 +16,26 @@ class CheckpointSlots {
   static void create(hdf5::Group& group, const hdf5::Layout& frames, const hdf5::Dataset& y,
                      const hdf5::Dataset& x);
 
-  /// Both `file` and its `fields` must outlive it. Throws hdf5::Error if the checkpoint is damaged.
-  CheckpointSlots(hdf5::GrowingFile& file, const std::vector<hdf5::Dataset>& fields);
+  /// Both `file` and its `fields`, which have these names, must outlive it.
+  CheckpointSlots(hdf5::GrowingFile& file, const std::vector<hdf5::Dataset>& fields,
+                  std::vector<std::string> field_names);
 
-  /// The one found on opening, if any.
-  [[nodiscard]] const std::optional<Checkpoint>& found() const { return found_; }
-  void read_rows(int plane, int first_row, std::span<double> values) const;
+  /// The saved one, if any, whose rows can be read until the next save. Throws hdf5::Error if it is damaged,
+  /// and InputError if it is of a later version.
+  [[nodiscard]] std::optional<Checkpoint> load(const NamedLines& settings) const;
 
-  /// Commits. A plane that equals the field of the same index in `frame` is not saved again.
-  void save(const Checkpoint& checkpoint, const RowSource& rows, std::size_t frame);
+  /// Commits. The plane of a field that equals its `frame` is not saved again.
+  void save(const Checkpoint& checkpoint, std::size_t frame);
 
  private:
-  /// A plane lies at `index` in its slot or in its field.
+  /// A plane is a frame of a field, or else lies in its slot.
   struct Place {
-    bool is_frame = false;
+    std::optional<int> field;
     std::size_t index = 0;
   };
 
-  void load();
+  [[nodiscard]] std::vector<Place> parse_places(const std::string& text) const;
+  [[nodiscard]] std::optional<int> field_in(const Checkpoint& checkpoint, int plane) const;
   void read(const hdf5::Dataset& planes, std::size_t index, int first_row, std::span<double> values) const;
   void write(hdf5::Dataset& planes, std::size_t index, int first_row, std::span<const double> values) const;
   [[nodiscard]] bool frame_has(int field, std::size_t frame, int first_row,
@@ -40,14 +43,13 @@ class CheckpointSlots {
 
   hdf5::GrowingFile& file_;
   const std::vector<hdf5::Dataset>& fields_;
+  std::vector<std::string> field_names_;
   std::size_t ny_;
   std::size_t nx_;
   hdf5::Group group_;
   std::vector<hdf5::Dataset> numbers_;  ///< By slot.
   std::vector<hdf5::Dataset> planes_;
   std::int64_t slot_;  ///< Negative if there is no checkpoint.
-  std::vector<Place> places_;
-  std::optional<Checkpoint> found_;
 };
 
 }  // namespace equipde

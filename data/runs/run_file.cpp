@@ -1,11 +1,12 @@
 #include "data/runs/run_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 
+#include "data/runs/migration.hpp"
 #include "data/runs/run_reader.hpp"
 
 namespace equipde {
@@ -65,7 +66,9 @@ void lay_out(hdf5::File& file, const RunHeader& header) {
   write_from(0, schedule, header.schedule);
   create_text(checkpoint, "settings");
   hdf5::Dataset settings = checkpoint.dataset("settings");
-  write_text(settings, header.settings);
+  NamedLines lines = header.settings;
+  lines["version"] = fmt::to_string(Checkpoint::version);
+  write_text(settings, lines);
   CheckpointSlots::create(checkpoint, frames, scales[1], scales[2]);
 }
 
@@ -96,17 +99,17 @@ void RunFile::open(const std::vector<std::string>& fields, const std::vector<std
   for (const std::string& name : fields) fields_.push_back(root.dataset(name));
   series_.push_back({root.dataset("series/t")});
   for (const std::string& name : series) series_.push_back({root.dataset("series/" + name)});
-  slots_.emplace(*file_, fields_);
+  slots_.emplace(*file_, fields_, fields);
 }
 
 void RunFile::load() {
   const RunReader reader(output_.path());
   open(reader.field_names(), {reader.series_names().begin() + 1, reader.series_names().end()});
   const std::vector<double>& times = reader.times();
-  SavedRun saved{.settings = read_text(file_->root().dataset("checkpoint/settings")),
+  SavedRun saved{.settings = migrated_settings(read_text(file_->root().dataset("checkpoint/settings"))),
                  .schedule = read_schedule(file_->root()),
-                 .frame_count = times.size(),
-                 .checkpoint = slots_->found()};
+                 .frame_count = times.size()};
+  saved.checkpoint = slots_->load(saved.settings);
   std::vector<double>& schedule = saved.schedule;
   schedule.resize(std::min(schedule.size(), std::max<std::size_t>(times.size(), 1)));
   // Only the last frame of a steady run comes early.
@@ -121,10 +124,6 @@ void RunFile::load() {
   if (!times.empty()) saved.frame_time = times.back();
   if (reader.sample_count() > 0) reader.read_samples(0, reader.sample_count() - 1, {&saved.sample_time, 1});
   saved_ = std::move(saved);
-}
-
-void RunFile::read_checkpoint_rows(int plane, int first_row, std::span<double> values) const {
-  slots_->read_rows(plane, first_row, values);
 }
 
 void RunFile::require_space(std::size_t frames, double bytes_per_frame) const {
@@ -200,9 +199,9 @@ void RunFile::append_frame(double time, const RowSource& rows) {
   vtk_.set_frame_count(frame + 1);
 }
 
-void RunFile::save_checkpoint(const Checkpoint& checkpoint, const RowSource& rows) {
+void RunFile::save_checkpoint(const Checkpoint& checkpoint) {
   write_samples();
-  slots_->save(checkpoint, rows, time_->length() - 1);
+  slots_->save(checkpoint, time_->length() - 1);
 }
 
 /// `status` is variable-length text, which is never read. The flag is set only while that says "complete".

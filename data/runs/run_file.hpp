@@ -25,7 +25,7 @@ struct SavedRun {
   std::size_t frame_count = 0;  ///< With the initial one.
   double frame_time = -1;       ///< Of the last frame.
   double sample_time = -1;
-  std::optional<Checkpoint> checkpoint;
+  std::optional<Checkpoint> checkpoint;  ///< Its rows can be read until the next is saved.
 };
 
 /// Writing throws WriteError.
@@ -38,7 +38,6 @@ class RunFile final : public RunStore {
 
   /// None unless it resumes.
   [[nodiscard]] const std::optional<SavedRun>& saved() const { return saved_; }
-  void read_checkpoint_rows(int plane, int first_row, std::span<double> values) const;
 
   /// Throws InputError unless so many more frames fit on the disk.
   void require_space(std::size_t frames, double bytes_per_frame) const;
@@ -50,7 +49,7 @@ class RunFile final : public RunStore {
   void append_sample(double time, std::span<const double> values) override;
   void append_frame(double time, const RowSource& rows) override;
   [[nodiscard]] bool keeps_checkpoints() const override { return true; }
-  void save_checkpoint(const Checkpoint& checkpoint, const RowSource& rows) override;
+  void save_checkpoint(const Checkpoint& checkpoint) override;
   void set_status(RunStatus status) override;
 
  private:

@@ -12,6 +12,7 @@
 
 namespace equipde {
 
+/// Of the frames and series. The checkpoint, which readers never look at, has a version of its own.
 inline constexpr int run_format_version = 1;
 
 [[nodiscard]] InputError damaged_run(const std::filesystem::path& path, std::string_view cause);

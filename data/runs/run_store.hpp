@@ -4,16 +4,12 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <map>
 #include <span>
-#include <string>
 #include <vector>
 
-namespace equipde {
+#include "data/runs/checkpoint.hpp"
 
-/// Fills `values` with whole rows of a field or another plane, from `first_row` on.
-using RowSource = std::function<void(int plane, int first_row, std::span<double> values)>;
+namespace equipde {
 
 /// Calls `visit(first_row, values)` on bands that cover a plane, with room for their values.
 template <class Visit>
@@ -25,12 +21,6 @@ void for_each_band(std::size_t nx, std::size_t ny, const Visit& visit) {
     visit(static_cast<int>(row), std::span(band.data(), std::min(band_rows, ny - row) * nx));
   }
 }
-
-/// With its planes, what a run needs to go on.
-struct Checkpoint {
-  std::map<std::string, std::vector<double>> numbers;
-  int plane_count = 0;
-};
 
 enum class RunStatus : std::uint8_t { running, complete, interrupted, diverged };
 
@@ -44,7 +34,7 @@ class RunStore {
 
   /// Each replaces the previous one.
   [[nodiscard]] virtual bool keeps_checkpoints() const = 0;
-  virtual void save_checkpoint(const Checkpoint& checkpoint, const RowSource& rows) = 0;
+  virtual void save_checkpoint(const Checkpoint& checkpoint) = 0;
   virtual void set_status(RunStatus status) = 0;
 };
 

@@ -207,8 +207,23 @@ std::vector<Extent> Engine::finish(Slots& slots) {
 }
 
 void Engine::archive(Archive& archive) {
-  archive("engine", fields, time, is_steady, imposed_, statistics.steps, statistics.rejected_steps,
-          statistics.monotone_steps, statistics.operator_applications);
+  for (int f = 0; f < system.size(); ++f) archive(field_entry(system.equations[f].name), fields[f]);
+  archive("time", time);
+  archive("is_steady", is_steady);
+  archive("counters/steps", statistics.steps);
+  archive("counters/rejected_steps", statistics.rejected_steps);
+  archive("counters/monotone_steps", statistics.monotone_steps);
+  archive("counters/operator_applications", statistics.operator_applications);
+  archive("method/imposed_values", imposed_);
+}
+
+void Engine::start_from_present_fields() {
+  std::vector<Expr> unknowns(system.size());
+  for (int f = 0; f < system.size(); ++f) unknowns[f] = system.tree->slot(f);
+  const std::vector<std::optional<Expr>> unchanged(unknowns.begin(), unknowns.end());
+  push(fields, compile(unchanged, unknowns, op), {time});
+  const std::vector<Extent> present = finish(fields);
+  for (int f = 0; f < system.size(); ++f) initial_extents[f].include(present[f]);
 }
 
 void Engine::diverge(int unknown, double at_time) const {

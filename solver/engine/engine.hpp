@@ -11,8 +11,8 @@
 
 #include "kernels/sweeper.hpp"
 #include "solver/devices/device.hpp"
+#include "solver/engine/archive.hpp"
 #include "solver/engine/lowering.hpp"
-#include "solver/engine/snapshot.hpp"
 #include "solver/engine/statistics.hpp"
 #include "solver/engine/walls.hpp"
 #include "solver/equations/system.hpp"
@@ -59,7 +59,11 @@ class Engine {
   /// All the values imposed on an unknown so far: at walls, at the domain's edge and in held regions.
   [[nodiscard]] const Extent& imposed_values(int unknown) const { return imposed_[unknown]; }
 
+  /// Its names are those that every release reads; see `Checkpoint`.
   void archive(Archive& archive);
+
+  /// Widens `initial_extents` to the present fields, for an integrator that starts from them.
+  void start_from_present_fields();
 
   /// Throws Diverged.
   [[noreturn]] void diverge(int unknown, double at_time) const;

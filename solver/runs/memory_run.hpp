@@ -45,7 +45,7 @@ class MemoryRun final : public RunStore {
   void append_sample(double time, std::span<const double> values) override;
   void append_frame(double time, const RowSource& rows) override;
   [[nodiscard]] bool keeps_checkpoints() const override { return false; }
-  void save_checkpoint(const Checkpoint& /*checkpoint*/, const RowSource& /*rows*/) override {}
+  void save_checkpoint(const Checkpoint& /*checkpoint*/) override {}
   void set_status(RunStatus /*status*/) override {}
 
  private:

@@ -23,10 +23,11 @@ GrowthWatch::Reference by_differences(Case problem) {
   problem.time = {.frames = problem.time.frames};
   problem.probes.clear();
   problem.integrals.clear();
-  return [simulation = std::make_shared<Simulation>(problem, Device::cpu),
+  return [simulation = std::make_shared<Simulation>(problem, Device::cpu), unknowns = problem.unknowns,
           cells = std::vector<double>(problem.grid.cell_count())](int unknown, double time) mutable {
     simulation->advance_to(time);
-    simulation->read_snapshot_rows(unknown, 0, cells);
+    const Checkpoint state = simulation->checkpoint();
+    state.rows(state.planes.at(field_entry(unknowns[unknown].name)), 0, cells);
     return extent_of(cells);
   };
 }

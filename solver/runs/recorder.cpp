@@ -18,8 +18,6 @@ constexpr auto least_pause_at_frames = 1s;
 constexpr auto least_pause_between_frames = 30s;
 constexpr double pause_per_cost = 50;
 
-constexpr const char* position_key = "/position of the recorder";
-
 struct Stop {};
 
 }  // namespace
@@ -39,9 +37,11 @@ void Recorder::resume(const std::optional<Checkpoint>& checkpoint, double frame_
   saved_frame_time_ = frame_time;
   saved_sample_time_ = sample_time;
   if (!checkpoint) return;
-  const std::vector<double>& saved = checkpoint->numbers.at(position_key);
-  position_ = {static_cast<int>(saved.at(0)), saved.at(1), saved.at(2),
-               static_cast<std::int64_t>(saved.at(3))};
+  const auto saved = [&](const std::string& name) {
+    return checkpoint->numbers.at("recorder/" + name).at(0);
+  };
+  position_ = {static_cast<int>(saved("frames")), saved("frame_time"), saved("sample_time"),
+               static_cast<std::int64_t>(saved("sample_applications"))};
 }
 
 bool Recorder::run(const Progress& progress) try {
@@ -119,12 +119,13 @@ void Recorder::save_frame() {
 void Recorder::save_checkpoint() {
   if (!has_advanced_ || !store_.keeps_checkpoints()) return;
   const Clock::time_point start = Clock::now();
-  Snapshot snapshot = simulation_.snapshot();
-  snapshot.numbers[position_key] = {static_cast<double>(position_.frames), position_.frame_time,
-                                    position_.sample_time,
-                                    static_cast<double>(position_.sample_applications)};
-  store_.save_checkpoint({std::move(snapshot.numbers), snapshot.plane_count},
-                         std::bind_front(&Simulation::read_snapshot_rows, &simulation_));
+  Checkpoint checkpoint = simulation_.checkpoint();
+  checkpoint.numbers.insert(
+      {{"recorder/frames", {static_cast<double>(position_.frames)}},
+       {"recorder/frame_time", {position_.frame_time}},
+       {"recorder/sample_time", {position_.sample_time}},
+       {"recorder/sample_applications", {static_cast<double>(position_.sample_applications)}}});
+  store_.save_checkpoint(checkpoint);
   has_advanced_ = false;
   last_checkpoint_ = Clock::now();
   checkpoint_cost_ = last_checkpoint_ - start;

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iterator>
+#include <set>
+#include <sstream>
 
 #include "data/base/checksum.hpp"
 #include "data/error.hpp"
@@ -15,6 +18,8 @@ namespace {
 
 /// Times that differ by less than this share are one frame.
 constexpr double round_off = 1e-12;
+
+const std::string aliases_prefix = "aliases of ";
 
 /// So that 1 and 1.0 read alike.
 void use_floats(Setting& setting) {
@@ -46,9 +51,25 @@ void add_data(const std::string& key, const FormulaOrFile& data, const Block& bl
   lines[key + ".file"] = fmt::format("data with crc32 {:08x}", checksum(std::as_bytes(std::span(sums))));
 }
 
+/// The keys that count alike whether their default is written out or not.
+NamedLines choices_of(const Case& problem) {
+  return {{"time.scheme", problem.time.scheme == Scheme::euler ? "euler" : "auto"},
+          {"time.tolerance", fmt::to_string(problem.time.tolerance)},
+          {"solver.precision", problem.precision == Precision::f32 ? "f32" : "f64"},
+          {"solver.seed", fmt::to_string(problem.seed)},
+          {"solver.operator", problem.operator_name.value}};
+}
+
+std::set<std::string> aliases_of(const std::string& key, const NamedLines& lines) {
+  if (!lines.contains(key)) return {"default"};
+  const auto found = lines.find(aliases_prefix + key);
+  std::istringstream words(found != lines.end() ? found->second : "");
+  return {std::istream_iterator<std::string>(words), {}};
+}
+
 }  // namespace
 
-NamedLines settings_of(const Case& problem, const std::string& operator_identity, Communicator& processes) {
+NamedLines settings_of(const Case& problem, const Operator& used, Communicator& processes) {
   const Block block(problem.grid, processes);
   Setting root = parse_settings(problem.text, "case");
   use_floats(root);
@@ -59,12 +80,13 @@ NamedLines settings_of(const Case& problem, const std::string& operator_identity
     return key == "time.end" || key == "time.frames" || key == "time.times" || key.starts_with("pinn.");
   });
 
-  // These have defaults, which may or may not be written out.
-  lines["time.scheme"] = problem.time.scheme == Scheme::euler ? "euler" : "auto";
-  lines["time.tolerance"] = fmt::to_string(problem.time.tolerance);
-  lines["solver.precision"] = problem.precision == Precision::f32 ? "f32" : "f64";
-  lines["solver.seed"] = fmt::to_string(problem.seed);
-  lines["solver.operator"] = "weights " + operator_identity.substr(operator_identity.rfind(" (") + 1);
+  const NamedLines defaults = choices_of({});
+  for (const auto& [key, value] : choices_of(problem)) {
+    lines[key] = value;
+    if (value == defaults.at(key)) lines[aliases_prefix + key] = "default ";
+  }
+  lines["solver.operator"] = "weights " + used.identity.substr(used.identity.rfind(" (") + 1);
+  if (used.file.empty()) lines[aliases_prefix + "solver.operator"] += problem.operator_name.value;
 
   for (const Parameter& parameter : problem.parameters)
     add_data("parameters." + parameter.name, parameter.formula, block, lines);
@@ -81,18 +103,21 @@ NamedLines settings_of(const Case& problem, const std::string& operator_identity
 }
 
 void require_same_settings(const NamedLines& saved, const NamedLines& given, const std::string& run) {
-  const auto [first_saved, first_given] = std::ranges::mismatch(saved, given);
-  if (first_saved == saved.end() && first_given == given.end()) return;
-  const bool take_saved =
-      first_given == given.end() || (first_saved != saved.end() && *first_saved < *first_given);
-  const std::string& key = (take_saved ? first_saved : first_given)->first;
-  const auto value_in = [&](const NamedLines& lines) {
-    return lines.contains(key) ? lines.at(key) : "not set";
-  };
-  throw InputError(run,
-                   fmt::format("cannot resume, since {} was {:.80} and is now {:.80}; only the end and later "
-                               "frames may change",
-                               key, value_in(saved), value_in(given)));
+  NamedLines either = saved;
+  either.insert(given.begin(), given.end());
+  for (const auto& line : either) {
+    const std::string& key = line.first;
+    const auto value_in = [&](const NamedLines& lines) {
+      return lines.contains(key) ? lines.at(key) : "not set";
+    };
+    if (key.starts_with(aliases_prefix) || value_in(saved) == value_in(given)) continue;
+    const std::set<std::string> aliases = aliases_of(key, saved);
+    if (std::ranges::find_first_of(aliases, aliases_of(key, given)) != aliases.end()) continue;
+    throw InputError(
+        run, fmt::format("cannot resume, since {} was {:.80} and is now {:.80}; only the end and later "
+                         "frames may change",
+                         key, value_in(saved), value_in(given)));
+  }
 }
 
 Case continued(Case problem, const std::vector<double>& kept, const std::string& run) {

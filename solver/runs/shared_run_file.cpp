@@ -16,7 +16,7 @@ std::optional<SavedRun> shared(Communicator& processes, std::optional<SavedRun> 
   using nlohmann::json;
   const auto members = [](SavedRun& run, Checkpoint& checkpoint) {
     return std::tie(run.settings, run.schedule, run.frame_count, run.frame_time, run.sample_time,
-                    checkpoint.numbers, checkpoint.plane_count);
+                    checkpoint.release, checkpoint.numbers, checkpoint.planes);
   };
   if (processes.size() == 1) return saved;
   Checkpoint checkpoint = saved ? saved->checkpoint.value_or(Checkpoint{}) : Checkpoint{};
@@ -28,7 +28,7 @@ std::optional<SavedRun> shared(Communicator& processes, std::optional<SavedRun> 
   const json list = json::from_msgpack(bytes);
   auto item = list.begin();
   std::apply([&](auto&... member) { (item++->get_to(member), ...); }, members(saved.emplace(), checkpoint));
-  if (checkpoint.plane_count > 0) saved->checkpoint = checkpoint;
+  if (!checkpoint.planes.empty()) saved->checkpoint = checkpoint;
   return saved;
 }
 
@@ -57,8 +57,10 @@ void SharedRunFile::append_frame(double time, const RowSource& rows) {
   with_rows(rows, [&](const RowSource& gathered) { file_->append_frame(time, gathered); });
 }
 
-void SharedRunFile::save_checkpoint(const Checkpoint& checkpoint, const RowSource& rows) {
-  with_rows(rows, [&](const RowSource& gathered) { file_->save_checkpoint(checkpoint, gathered); });
+void SharedRunFile::save_checkpoint(const Checkpoint& checkpoint) {
+  with_rows(checkpoint.rows, [&](const RowSource& gathered) {
+    file_->save_checkpoint({checkpoint.release, checkpoint.numbers, checkpoint.planes, gathered});
+  });
 }
 
 void SharedRunFile::set_status(RunStatus status) {

@@ -9,16 +9,14 @@
 
 namespace equipde {
 
-/// As `RunFile`. Every process makes every call, except to read a checkpoint, and row sources are collective.
+/// As `RunFile`. Every process makes every call, and the row sources that it is given are collective. Only
+/// the leader can read the saved checkpoint's rows.
 class SharedRunFile final : public RunStore {
  public:
   SharedRunFile(Communicator& processes, const std::filesystem::path& path, bool overwrite, bool resume,
                 const std::vector<std::filesystem::path>& inputs);
 
   [[nodiscard]] const std::optional<SavedRun>& saved() const { return saved_; }
-  void read_checkpoint_rows(int plane, int first_row, std::span<double> values) const {
-    file_->read_checkpoint_rows(plane, first_row, values);
-  }
 
   void require_space(std::size_t frames, double bytes_per_frame) const;
   void start(const RunHeader& header);
@@ -26,7 +24,7 @@ class SharedRunFile final : public RunStore {
   void append_sample(double time, std::span<const double> values) override;
   void append_frame(double time, const RowSource& rows) override;
   [[nodiscard]] bool keeps_checkpoints() const override { return true; }
-  void save_checkpoint(const Checkpoint& checkpoint, const RowSource& rows) override;
+  void save_checkpoint(const Checkpoint& checkpoint) override;
   void set_status(RunStatus status) override;
 
  private:

@@ -150,20 +150,28 @@ struct Simulation::State {
 
   void archive(Archive& archive) {
     bool has_wide_materials = material_watch != nullptr;
-    archive("simulation", has_wide_materials);
+    archive("method/has_wide_materials", has_wide_materials);
     if (material_watch != nullptr && !has_wide_materials) {
       use_flux_form();
       start();
     }
     engine.archive(archive);
-    integrator->archive(archive);
-    method->archive(archive);
+    archive("method/integrator", *integrator);
+    archive("method/operator", *method);
   }
 
-  [[nodiscard]] Archive saved() {
-    Archive result(system.block);
-    archive(result);
-    return result;
+  void restore(const Checkpoint& checkpoint) {
+    for (const Equation& equation : system.equations) {
+      if (!checkpoint.planes.contains(field_entry(equation.name)))
+        throw InputError(fmt::format("the saved state has no {}, which this case needs", equation.name));
+    }
+    Archive restoring(*engine.sweeper, system.block, checkpoint);
+    archive(restoring);
+    if (restoring.is_complete()) return;
+    integrator.reset();
+    engine.start_from_present_fields();
+    if (has_rough_material()) use_flux_form();
+    start();
   }
 
   Case problem;
@@ -179,11 +187,10 @@ struct Simulation::State {
 Simulation::Simulation(const Case& problem, Device device, Communicator& processes)
     : state_(std::make_unique<State>(problem, device, processes)) {}
 
-Simulation::Simulation(const Case& problem, const Snapshot& snapshot, const PlaneRows& rows, Device device,
+Simulation::Simulation(const Case& problem, const Checkpoint& checkpoint, Device device,
                        Communicator& processes)
     : Simulation(problem, device, processes) {
-  Archive archive(snapshot, rows, *state_->engine.sweeper, state_->system.block);
-  state_->archive(archive);
+  state_->restore(checkpoint);
 }
 
 Simulation::~Simulation() = default;
@@ -201,12 +208,10 @@ void Simulation::advance_to(double time, const std::function<void(double)>& on_p
   }
 }
 
-Snapshot Simulation::snapshot() const { return state_->saved().snapshot(); }
-
-void Simulation::read_snapshot_rows(int plane, int first_row, std::span<double> values) const {
-  const Plane saved = state_->saved().planes().at(plane);
-  state_->system.block.gather(first_row, values,
-                              std::bind_front(&Sweeper::read_rows, state_->engine.sweeper.get(), saved));
+Checkpoint Simulation::checkpoint() const {
+  Archive saving(*state_->engine.sweeper, state_->system.block);
+  state_->archive(saving);
+  return saving.checkpoint();
 }
 
 double Simulation::time() const { return state_->engine.time; }

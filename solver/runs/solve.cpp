@@ -80,17 +80,13 @@ Json solve_to_file(const Case& given, const RunOutput& output, const SolveOption
   if (store.saved())
     require_same_settings(
         saved.settings,
-        settings_of(problem, load_operator(problem.operator_name.value, problem.folder).identity, processes),
-        path);
+        settings_of(problem, load_operator(problem.operator_name.value, problem.folder), processes), path);
 
-  Simulation simulation =
-      saved.checkpoint ? Simulation(problem, {saved.checkpoint->numbers, saved.checkpoint->plane_count},
-                                    std::bind_front(&SharedRunFile::read_checkpoint_rows, &store),
-                                    options.device, processes)
-                       : Simulation(problem, options.device, processes);
+  Simulation simulation = saved.checkpoint ? Simulation(problem, *saved.checkpoint, options.device, processes)
+                                           : Simulation(problem, options.device, processes);
   const double start = simulation.time();
   RunHeader header = header_of(problem, simulation.used_operator());
-  if (!store.saved()) header.settings = settings_of(problem, header.operator_identity, processes);
+  if (!store.saved()) header.settings = settings_of(problem, simulation.used_operator(), processes);
   Recorder recorder(problem, simulation, store, output.checkpoint_seconds);
   recorder.resume(saved.checkpoint, saved.frame_time, saved.sample_time);
   // The first poll tells the caller that stops are handled, which must hold once the file exists.

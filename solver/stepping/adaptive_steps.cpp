@@ -60,8 +60,18 @@ class AdaptiveSteps final : public Integrator {
   }
 
   void archive(Archive& archive) override {
-    archive("adaptive_steps", state_, seen_, guard_, stall_, is_state_monotone_, monotone_steps_ahead_,
-            wide_error_ratio_, first_step_, dt_, last_length_, was_rejected_, shortest_steps_);
+    archive("state", state_);
+    archive("seen", seen_);
+    archive("range_guard", guard_);
+    archive("stall_watch", stall_);
+    archive("is_state_monotone", is_state_monotone_);
+    archive("monotone_steps_ahead", monotone_steps_ahead_);
+    archive("wide_error_ratio", wide_error_ratio_);
+    archive("first_step", first_step_);
+    archive("dt", dt_);
+    archive("last_length", last_length_);
+    archive("was_rejected", was_rejected_);
+    archive("shortest_steps", shortest_steps_);
     if (is_state_monotone_ || monotone_steps_ahead_ > 0) has_monotone_stepper();
   }
 

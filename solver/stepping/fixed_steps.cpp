@@ -141,7 +141,12 @@ class FixedSteps final : public Integrator {
   }
 
   void archive(Archive& archive) override {
-    archive("fixed_steps", plan_, spectrum_, longest_, batch_, stable_sizes_, stall_);
+    archive("plan", plan_);
+    archive("spectrum", spectrum_);
+    archive("longest", longest_);
+    archive("batch", batch_);
+    archive("stable_sizes", stable_sizes_);
+    archive("stall_watch", stall_);
   }
 
  private:
@@ -152,7 +157,12 @@ class FixedSteps final : public Integrator {
     double steps = 0;
     double taken = 0;
 
-    auto members() { return std::tie(start, target, steps, taken); }
+    void archive(Archive& archive) {
+      archive("start", start);
+      archive("target", target);
+      archive("steps", steps);
+      archive("taken", taken);
+    }
     [[nodiscard]] double dt() const { return (target - start) / steps; }
     [[nodiscard]] double time_after(double step) const {
       return step == steps ? target : start + step * dt();

@@ -19,7 +19,7 @@ class GrowthWatch {
   /// At the engine's present time. Throws Diverged.
   void check();
 
-  auto members() { return std::tie(seen_); }
+  void archive(Archive& archive) { archive("seen", seen_); }
 
  private:
   const Engine& engine_;

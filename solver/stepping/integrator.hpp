@@ -75,8 +75,12 @@ class StallWatch {
   /// To be asked after every attempt at a step or a batch.
   [[nodiscard]] bool has_stalled(const Engine& engine);
 
-  auto members() {
-    return std::tie(longest_stride_, last_time_, last_steps_, slow_since_time_, slow_since_steps_);
+  void archive(Archive& archive) {
+    archive("longest_stride", longest_stride_);
+    archive("last_time", last_time_);
+    archive("last_steps", last_steps_);
+    archive("slow_since_time", slow_since_time_);
+    archive("slow_since_steps", slow_since_steps_);
   }
 
  private:

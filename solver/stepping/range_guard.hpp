@@ -36,7 +36,10 @@ class RangeGuard {
   /// Counts an accepted step of that length towards the end of the watch on reacting unknowns.
   void note_step(double length);
 
-  auto members() { return std::tie(watches_, elapsed_); }
+  void archive(Archive& archive) {
+    archive("watches", watches_);
+    archive("elapsed", elapsed_);
+  }
 
  private:
   struct Watch {
@@ -47,7 +50,14 @@ class RangeGuard {
     Extent data;          ///< Initial and ambient.
     bool has_rung = false;
 
-    auto members() { return std::tie(has_low, has_high, is_forced, reacts, data, has_rung); }
+    void archive(Archive& archive) {
+      archive("has_low", has_low);
+      archive("has_high", has_high);
+      archive("is_forced", is_forced);
+      archive("reacts", reacts);
+      archive("data", data);
+      archive("has_rung", has_rung);
+    }
   };
 
   /// How far past each bound an unknown is; 0 or less if it is within, or not watched.

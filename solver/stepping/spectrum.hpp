@@ -19,7 +19,12 @@ struct Spectrum {
   /// The unknown whose rate responds most strongly.
   [[nodiscard]] int stiffest_unknown() const;
 
-  auto members() { return std::tie(radius, frequency, damping, couplings); }
+  void archive(Archive& archive) {
+    archive("radius", radius);
+    archive("frequency", frequency);
+    archive("damping", damping);
+    archive("couplings", couplings);
+  }
 };
 
 /// Measures the spectrum from values that a program watches.

@@ -44,8 +44,12 @@ class SteadyState final : public Integrator {
   }
 
   void archive(Archive& archive) override {
-    scheme_->archive(archive);
-    archive("steady_state", earlier_, earlier_time_, seen_, has_moved_, was_at_rest_);
+    archive("scheme", *scheme_);
+    archive("earlier", earlier_);
+    archive("earlier_time", earlier_time_);
+    archive("seen", seen_);
+    archive("has_moved", has_moved_);
+    archive("was_at_rest", was_at_rest_);
   }
 
  private:

@@ -21,7 +21,11 @@ struct RatedState {
       quiet_errors;  ///< A second estimate, free of the rates' round-off, if the method has one.
 
   /// Those that the next step reads.
-  auto members() { return std::tie(slots, spectrum, speeds); }
+  void archive(Archive& archive) {
+    archive("slots", slots);
+    archive("spectrum", spectrum);
+    archive("speeds", speeds);
+  }
 };
 
 /// The stages of one Runge-Kutta method.

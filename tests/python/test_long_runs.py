@@ -3,11 +3,14 @@
 import os
 import pty
 import random
+import re
 import resource
 import shutil
 import signal
 import subprocess
+import tarfile
 import time
+import zlib
 
 import h5py
 import numpy as np
@@ -219,23 +222,11 @@ def test_memory_does_not_grow_with_the_frames(folder):
 
 @pytest.fixture
 def sample(folder, root):
-    """A run of format version 1, which tests/data/samples/run_v1.toml says how to make."""
-    shutil.copy(root / "tests/data/samples/run_v1.h5", folder.run)
-    shutil.copy(root / "tests/data/samples/run_v1.toml", folder.path / "case.toml")
+    """A small run of the first release."""
+    with tarfile.open(root / "tests/stored/0.1.0.tar.xz") as archive:
+        folder.run.write_bytes(archive.extractfile("tiny.complete.h5").read())
+        (folder.path / "case.toml").write_bytes(archive.extractfile("tiny.toml").read())
     return folder
-
-
-def test_format_version_1_resumes(sample):
-    assert outcome(sample.solve("--resume", "--set=time.end=2", "--set=time.frames=4")) == (0, "")
-    with h5py.File(sample.run) as run:
-        assert run["time"][:].tolist() == [0, 0.5, 1, 1.5, 2]
-        factor = 1 + 0.1 * (2 * np.cos(np.pi / 4) - 2)  # of a forward Euler step on this mode
-        expected = (
-            factor ** (10 * run["time"][:].reshape(-1, 1, 1))
-            * np.cos(np.pi / 4 * run["x"][:])
-            * np.ones((3, 1))
-        )
-        np.testing.assert_allclose(run["u"], expected, atol=1e-14)
 
 
 def spoil(sample, how, root):
@@ -273,6 +264,45 @@ def test_unsound_run_files_are_refused_untouched(sample, root, how, cause):
         assert cause in message
     assert sample.run.read_bytes() == before
     assert sample.names() == ["case.toml", "run.h5"]
+
+
+def rewrite(dataset, old, new):
+    """Changes text that the run keeps for resuming, as another release would have written it."""
+    _, body = dataset[:].tobytes().split(b"\0")[0].split(b"\n", 1)
+    body, count = re.subn(old.encode(), new.encode(), body)
+    assert count > 0
+    text = b"crc32 %08x\n%s\0" % (zlib.crc32(body), body)
+    dataset.resize((len(text),))
+    dataset[:] = np.frombuffer(text, np.uint8)
+
+
+def rewrite_checkpoint(folder, old, new):
+    with h5py.File(folder.run, "r+") as run:
+        rewrite(run[f"checkpoint/numbers_{run['checkpoint'].attrs['slot']}"], old, new)
+
+
+def test_a_later_checkpoint_stops_only_resuming(sample):
+    assert outcome(sample.solve("--overwrite")) == (0, "")
+    rewrite_checkpoint(sample, r"version\t\d+", r"version\t99")
+    status, message = outcome(sample.solve("--resume"))
+    assert status == 2
+    assert "update equipde" in message
+    assert outcome(sample.start("plot", "run.h5", "-o", "run.png")) == (0, "")
+    from_run = ["solve", "case.toml", "-o", "next.h5", "--set=fields.u.initial={file='run.h5:/u[-1]'}"]
+    assert outcome(sample.start(*from_run)) == (0, "")
+
+
+def test_a_run_with_other_defaults_resumes(sample):
+    defaults = ["--set=solver={}", "--set=time={end=1}"]
+    assert outcome(sample.solve("--overwrite", *defaults)) == (0, "")
+    with h5py.File(sample.run, "r+") as run:
+        rewrite(run["checkpoint/settings"], r"\ntime.tolerance\t.*", r"\ntime.tolerance\t0.0123")
+        rewrite(run["checkpoint/settings"], r"\nsolver.operator\t.*", r"\nsolver.operator\tother weights")
+        rewrite(run["checkpoint/settings"], r"\nsolver.seed\t.*", "")
+    assert outcome(sample.solve("--resume", *defaults, "--set=time.end=2")) == (0, "")
+    status, message = outcome(sample.solve("--resume", *defaults, "--set=time={end=3, tolerance=0.05}"))
+    assert status == 2
+    assert "time.tolerance was 0.0123" in message
 
 
 def test_a_changed_last_frame_is_not_resumed(sample):

@@ -85,24 +85,44 @@ TEST_F(RunFileTest, ACheckpointStoresOnlyThePlanesThatDifferFromTheLastFrame) {
     counting(nx, ny, 0)(plane, first_row, values);
     if (plane == 1 && first_row * nx + values.size() == nx * ny) values.back() = -1;
   };
-  const Checkpoint checkpoint{{{"none", {}}, {"hard ones", {0.1, -INFINITY, 5e-324, 1 / 3.0}}}, 3};
+  const Checkpoint checkpoint{"1.2.3",
+                              {{"none", {}}, {"hard ones", {0.1, -INFINITY, 5e-324, 1 / 3.0}}},
+                              {{"fields/v", 0}, {"fields/u", 1}, {"rate", 2}, {"same rate", 2}},
+                              planes};
   {
     RunFile run(path, false, false);
     run.start(header(nx, ny, 1));
     run.append_frame(0, counting(nx, ny, 0));
-    run.save_checkpoint(checkpoint, planes);
+    run.save_checkpoint(checkpoint);
   }
   EXPECT_EQ(fs::file_size(path) / (nx * ny * sizeof(double)), 2 + 2);
   const RunFile run(path, false, true);
   EXPECT_EQ(run.saved()->checkpoint->numbers, checkpoint.numbers);
-  ASSERT_EQ(run.saved()->checkpoint->plane_count, 3);
+  EXPECT_EQ(run.saved()->checkpoint->release, checkpoint.release);
+  ASSERT_EQ(run.saved()->checkpoint->planes, checkpoint.planes);
   for (int plane = 0; plane < 3; ++plane) {
     std::vector<double> found(nx * ny);
     std::vector<double> expected(nx * ny);
-    run.read_checkpoint_rows(plane, 0, found);
+    run.saved()->checkpoint->rows(plane, 0, found);
     planes(plane, 0, expected);
     EXPECT_TRUE(found == expected) << plane;
   }
+}
+
+TEST_F(RunFileTest, AFieldMayHaveFramesAndNoState) {
+  {
+    RunFile run(path, false, false);
+    run.start(header(3, 2, 1));
+    run.append_frame(0, counting(3, 2, 0));
+    run.save_checkpoint({.planes = {{"fields/u", 0}}, .rows = [](int, int row, std::span<double> values) {
+                           counting(3, 2, 0)(1, row, values);
+                         }});
+  }
+  EXPECT_EQ(hdf5::File::open(path).dataset("checkpoint/planes_0").length(), 0);
+  const RunFile run(path, false, true);
+  std::vector<double> plane(6);
+  run.saved()->checkpoint->rows(0, 0, plane);
+  EXPECT_EQ(plane, count_from(0.5, 6));
 }
 
 TEST_F(RunFileTest, OnlyOneCommandWritesARun) {
@@ -145,7 +165,10 @@ class KilledRun : public RunFileTest {
       run.append_sample(frame, std::vector<double>(series, frame));
       run.append_frame(frame, counting(nx, ny, frame));
       ++finished_;
-      if (frame < 4) run.save_checkpoint({{{"frame", {1.0 * frame}}}, 3}, counting(nx, ny, frame));
+      if (frame >= 4) continue;
+      run.save_checkpoint({.numbers = {{"frame", {1.0 * frame}}},
+                           .planes = {{"fields/v", 0}, {"fields/u", 1}, {"rate", 2}},
+                           .rows = counting(nx, ny, frame)});
     }
     run.set_status(RunStatus::complete);
     between_writes = {};
@@ -177,7 +200,7 @@ class KilledRun : public RunFileTest {
       EXPECT_GE(frames, finished_frames);
       if (const RunFile run(killed, false, true); const auto& checkpoint = run.saved()->checkpoint) {
         std::vector<double> plane(nx * ny);
-        run.read_checkpoint_rows(2, 0, plane);
+        checkpoint->rows(2, 0, plane);
         EXPECT_EQ(plane, count_from(1 + checkpoint->numbers.at("frame").front() * nx * ny, nx * ny));
       }
       write(killed, static_cast<int>(frames) + 2);

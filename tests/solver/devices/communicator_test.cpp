@@ -106,10 +106,9 @@ TEST_P(Processes, ResumeWhatOneProcessBegan) {
   const auto expected = solved_alone(problem.value);
   Simulation begun(problem.value, Device::cpu);
   begun.advance_to(problem.value.time.frames.front());
-  const Snapshot snapshot = begun.snapshot();
+  const Checkpoint checkpoint = begun.checkpoint();
   const auto errors = run_as_team(3, [&](Communicator& processes) {
-    Simulation simulation(problem.value, snapshot, std::bind_front(&Simulation::read_snapshot_rows, &begun),
-                          Device::cpu, processes);
+    Simulation simulation(problem.value, checkpoint, Device::cpu, processes);
     const auto actual = finish(simulation, problem.value);
     EXPECT_TRUE(!processes.leads() || actual == expected);
   });
@@ -175,9 +174,9 @@ TEST(Communicator, UnequalBlocksStayInStep) {
       simulation.advance_to(problem.time.frames.back(), [&](double time) {
         values.insert(values.end(), {time, simulation.integral(0)});
       });
-      const int last_plane = simulation.snapshot().plane_count - 1;
+      const Checkpoint checkpoint = simulation.checkpoint();
       std::vector<double> row(200);
-      simulation.read_snapshot_rows(last_plane, 500, row);
+      checkpoint.rows(checkpoint.planes.rbegin()->second, 500, row);
       if (processes.leads()) values.push_back(row.front());
       return values;
     };

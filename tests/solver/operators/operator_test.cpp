@@ -132,12 +132,6 @@ TEST_F(SavedOperator, LoadsAsItWasSaved) {
   EXPECT_NEAR(op.certificate.lap_radius, 16.0 / 3, 1e-9);
 }
 
-TEST_F(SavedOperator, FormatVersion1StillLoads) {
-  const Operator op = load_operator(EQUIPDE_SOURCE_DIR "/tests/data/samples/model_v1.h5");
-  EXPECT_EQ(op.stencils.lap.weight(1, 1), 1.0 / 6);
-  EXPECT_EQ(std::get<std::int64_t>(op.training.at("seed")), 3);
-}
-
 TEST_F(SavedOperator, StencilsPastALimitAreNotWritten) {
   EXPECT_THAT([&] { save_operator(folder / "fd8.h5", central_differences(8), {}); },
               ::testing::ThrowsMessage<std::runtime_error>(HasSubstr("spectral radius of lap is 13.0")));

@@ -1,5 +1,5 @@
 // A restored simulation goes on as the one that it was taken from, also to a later end.
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
 #include <cstring>
 
@@ -16,7 +16,7 @@ struct Scenario {
   const char* time = "";
 };
 
-class Snapshots : public testing::TestWithParam<Scenario> {
+class Checkpoints : public testing::TestWithParam<Scenario> {
  protected:
   static Case case_with(int frames) {
     return parse_case(std::string("[grid]\nx = [0, 1]\ny = [0, 1]\ncells = [20, 20]\n[fields.u]\n") +
@@ -25,9 +25,7 @@ class Snapshots : public testing::TestWithParam<Scenario> {
   }
 
   static std::unique_ptr<Simulation> copy_of(const Simulation& simulation, const Case& problem) {
-    return std::make_unique<Simulation>(problem, simulation.snapshot(),
-                                        std::bind_front(&Simulation::read_snapshot_rows, &simulation),
-                                        Device::cpu);
+    return std::make_unique<Simulation>(problem, simulation.checkpoint(), Device::cpu);
   }
 
   static void expect_same_end(const Simulation& whole, Simulation& resumed, const Case& problem) {
@@ -40,7 +38,7 @@ class Snapshots : public testing::TestWithParam<Scenario> {
   }
 };
 
-TEST_P(Snapshots, GoOnBitForBitFromAnyStep) {
+TEST_P(Checkpoints, GoOnBitForBitFromAnyStep) {
   const Case problem = case_with(4);
   Simulation whole(problem, Device::cpu);
   std::vector<std::unique_ptr<Simulation>> copies;
@@ -54,7 +52,7 @@ TEST_P(Snapshots, GoOnBitForBitFromAnyStep) {
   for (const auto& copy : copies) expect_same_end(whole, *copy, problem);
 }
 
-TEST_P(Snapshots, ExtendARunToALaterEnd) {
+TEST_P(Checkpoints, ExtendARunToALaterEnd) {
   const Case shorter = case_with(2);
   const Case longer = case_with(5);
   Simulation first(shorter, Device::cpu);
@@ -64,10 +62,33 @@ TEST_P(Snapshots, ExtendARunToALaterEnd) {
   expect_same_end(whole, *copy_of(first, longer), longer);
 }
 
+TEST_P(Checkpoints, OfAnotherReleaseGiveTheSolutionAndNothingOfTheMethod) {
+  const Case problem = case_with(4);
+  Simulation whole(problem, Device::cpu);
+  whole.advance_to(problem.time.frames[0]);
+  Checkpoint foreign = whole.checkpoint();
+  foreign.release = "0.0.1";
+  for (auto& [name, numbers] : foreign.numbers) {
+    if (name.starts_with("method/")) std::ranges::fill(numbers, NAN);
+  }
+  Simulation resumed(problem, foreign, Device::cpu);
+  EXPECT_EQ(resumed.time(), whole.time());
+  EXPECT_EQ(resumed.statistics().steps, whole.statistics().steps);
+  EXPECT_EQ(resumed.field(0).values, whole.field(0).values);
+
+  for (const double frame : problem.time.frames) {
+    whole.advance_to(frame);
+    resumed.advance_to(frame);
+  }
+  const std::vector<double> expected = whole.field(0).values;
+  EXPECT_THAT(resumed.field(0).values,
+              testing::Pointwise(testing::DoubleNear(1e-3 * extent_of(expected).magnitude()), expected));
+}
+
 constexpr const char* hot_edge = "equation = 'u_t = lap(u)'\ninitial = 0\nboundary.top = { value = 100 }";
 
 INSTANTIATE_TEST_SUITE_P(
-    Schemes, Snapshots,
+    Schemes, Checkpoints,
     testing::Values(
         Scenario{"HotEdge", hot_edge}, Scenario{"Euler", hot_edge, "scheme = 'euler'"},
         Scenario{"Single", hot_edge, "[solver]\nprecision = 'f32'"},
@@ -87,13 +108,27 @@ INSTANTIATE_TEST_SUITE_P(
             "equation = 'u_t = lap(u)'\ninitial = 0\nhold = [{ where = 'x + y < 0.5', value = '100*t' }]"}),
     [](const auto& info) { return info.param.name; });
 
-TEST(Snapshot, OfAnotherSchemeIsRefused) {
-  const std::string text = std::string("[grid]\nx = [0, 1]\ny = [0, 1]\ncells = [8, 8]\n[fields.u]\n") +
-                           hot_edge + "\n[time]\nend = 1\n";
-  const Simulation adaptive(parse_case(text), Device::cpu);
-  EXPECT_THROW(Simulation(parse_case(text + "scheme = 'euler'"), adaptive.snapshot(),
-                          std::bind_front(&Simulation::read_snapshot_rows, &adaptive), Device::cpu),
-               InputError);
+Case mode(const std::string& equation, const std::string& time = "") {
+  return parse_case("[grid]\nx = [0, 1]\ny = [0, 1]\ncells = [16, 16]\n[fields.u]\nequation = '" + equation +
+                    "'\ninitial = 'cos(pi*x)'\nexact = 'cos(pi*x) * exp(-pi^2*t)'\n[time]\nend = 0.1\n" +
+                    time);
+}
+
+TEST(Checkpoint, StaysAsItWasTakenAndServesAnotherScheme) {
+  Simulation adaptive(mode("u_t = lap(u)"), Device::cpu);
+  adaptive.advance_to(0.05);
+  const Checkpoint halfway = adaptive.checkpoint();
+  adaptive.advance_to(0.1);
+  Simulation euler(mode("u_t = lap(u)", "scheme = 'euler'\ndt = 1e-5"), halfway, Device::cpu);
+  euler.advance_to(0.1);
+  EXPECT_EQ(euler.statistics().steps, halfway.numbers.at("counters/steps").at(0) + 5000);
+  EXPECT_LT(euler.error(0)->max, 1e-3);
+}
+
+TEST(Checkpoint, WithoutATimeDerivativeThatTheCaseNeedsIsRefused) {
+  const Simulation heat(mode("u_t = lap(u)"), Device::cpu);
+  EXPECT_THAT([&] { Simulation(mode("u_tt = lap(u)"), heat.checkpoint(), Device::cpu); },
+              testing::ThrowsMessage<InputError>(testing::HasSubstr("u_t")));
 }
 
 }  // namespace
