@@ -4,12 +4,14 @@ add_library(equipde_kernels STATIC
   cpu/combine_rows.cpp
   cpu/fused_kernel.cpp
   cpu/level_plan.cpp
+  cpu/lookup_rows.cpp
   cpu/pointwise_rows.cpp
   cpu/row_interpreter.cpp
   cpu/schedule.cpp
   cpu/sweeper.cpp
   cpu/tile_runner.cpp
   cpu/tiling.cpp
+  curve.cpp
   prefilter.cpp
   program.cpp
   stencil.cpp

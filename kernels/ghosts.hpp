@@ -18,8 +18,8 @@ struct WallGhosts {
 
   /// For a gradient that depends on the wall's own value: spacing times that gradient, as the one output of a
   /// program that is evaluated at the cell next to the wall. It has only `Input` 0 (that cell), `Uniform`,
-  /// `Coordinate` and `Pointwise`, outlives the sweeper, and is the same for this wall at every level.
-  /// The sign is then 1.
+  /// `Coordinate`, `Pointwise` and `Lookup`, outlives the sweeper, and is the same for this wall at every
+  /// level. The sign is then 1.
   const Program* response = nullptr;
   std::vector<double> response_scalars;
 };

@@ -10,6 +10,7 @@ std::vector<Operand> operands(const Program& program, const Instruction& instruc
       instruction, [](const OneOf<Input, Uniform, Coordinate, Given, RandomFraction> auto&) {},
       [&](const Shift& shift) { read = {{shift.source, 1}}; },
       [&](const Pointwise& pointwise) { read = {{pointwise.a, 0}, {pointwise.b, 0}}; },
+      [&](const Lookup& lookup) { read = {{lookup.source, 0}}; },
       [&](const Combine& combine) {
         if (combine.base) read.push_back({*combine.base, 0});
         if (const auto& derivative = combine.derivative)
@@ -22,7 +23,7 @@ std::vector<Operand> operands(const Program& program, const Instruction& instruc
 std::optional<int> input_slot(const Instruction& instruction) {
   return match<std::optional<int>>(
       instruction, [](const Input& input) { return input.slot; },
-      [](const OneOf<Uniform, Coordinate, Given, RandomFraction, Shift, Pointwise, Combine> auto&) {
+      [](const OneOf<Uniform, Coordinate, Given, RandomFraction, Shift, Pointwise, Lookup, Combine> auto&) {
         return std::nullopt;
       });
 }
@@ -30,7 +31,7 @@ std::optional<int> input_slot(const Instruction& instruction) {
 std::optional<int> given_plane(const Instruction& instruction) {
   return match<std::optional<int>>(
       instruction, [](const Given& given) { return given.plane; },
-      [](const OneOf<Input, Uniform, Coordinate, RandomFraction, Shift, Pointwise, Combine> auto&) {
+      [](const OneOf<Input, Uniform, Coordinate, RandomFraction, Shift, Pointwise, Lookup, Combine> auto&) {
         return std::nullopt;
       });
 }

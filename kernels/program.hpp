@@ -1,10 +1,12 @@
 // The row program: one time level of one equation, as straight-line code that every device runs.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <variant>
 #include <vector>
 
+#include "kernels/curve.hpp"
 #include "kernels/grid.hpp"
 #include "kernels/overloaded.hpp"
 #include "kernels/pointwise.hpp"
@@ -58,6 +60,13 @@ struct Pointwise {
   ValueId b;
 };
 
+/// A curve's value at `source`, or its slope there. It is found in double precision, and then rounded.
+struct Lookup {
+  int curve;  ///< Index into `Program::curves`.
+  ValueId source;
+  bool slope = false;
+};
+
 /// base + (weight · stencil(source) + Σ terms), so that a whole heat step or Chebyshev stage is one
 /// instruction.
 struct Combine {
@@ -83,7 +92,7 @@ struct Combine {
 
 /// Inspect it with `match`, naming every kind, so that a new kind does not compile until it is handled.
 using Instruction =
-    std::variant<Input, Uniform, Coordinate, Given, RandomFraction, Shift, Pointwise, Combine>;
+    std::variant<Input, Uniform, Coordinate, Given, RandomFraction, Shift, Pointwise, Lookup, Combine>;
 
 /// Maps the planes in a list of slots to the next such list.
 ///
@@ -96,6 +105,7 @@ struct Program {
   std::vector<std::optional<ValueId>> outputs;
   /// Values whose extents over the grid are reported.
   std::vector<ValueId> watched;
+  std::vector<std::shared_ptr<const Curve>> curves;
 };
 
 /// A value that an instruction reads, up to `radius` cells away.

@@ -26,7 +26,8 @@ int place_in(Items& items, const typename Items::value_type& item) {
 bool can_fuse(const Step& step) {
   if (assembled_vector_bytes() == 0) return false;
   return match<bool>(
-      step.instruction, [](const OneOf<Input, Coordinate, Given, RandomFraction> auto&) { return false; },
+      step.instruction,
+      [](const OneOf<Input, Coordinate, Given, RandomFraction, Lookup> auto&) { return false; },
       [](const OneOf<Uniform, Shift> auto&) { return true; },
       [](const Pointwise& pointwise) { return traits_of(pointwise.op).fuses; },
       [&](const Combine&) { return step.stencil == nullptr || step.stencil->radius() == 1; });
@@ -100,7 +101,7 @@ class FusedKernel<T>::Writer {
           const int first = value(pointwise.a);
           return applied(pointwise.op, first, value(pointwise.b));
         },
-        [](const OneOf<Input, Coordinate, Given, RandomFraction> auto&) -> int {
+        [](const OneOf<Input, Coordinate, Given, RandomFraction, Lookup> auto&) -> int {
           throw std::logic_error("an instruction that does not fuse was inlined");
         });
   }

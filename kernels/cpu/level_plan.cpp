@@ -25,6 +25,7 @@ struct Draft {
           operation.instruction,
           [](const OneOf<Input, Uniform, Coordinate, Given, RandomFraction, Shift> auto&) {},
           [&](const Pointwise& pointwise) { operation.pointwise = pointwise_kernel<T>(pointwise.op); },
+          [&](const Lookup& lookup) { operation.lookup = lookup_kernel<T>(lookup.slope); },
           [&](Combine& combine) {
             if (combine.derivative) {
               stencil = &program.stencils[combine.derivative->stencil];
@@ -72,7 +73,9 @@ int own_cost(const Step& step) {
   return match<int>(
       step.instruction,
       [](const OneOf<Input, Uniform, Coordinate, Given, RandomFraction, Shift> auto&) { return 0; },
-      [&](const OneOf<Pointwise, Combine> auto&) { return step.stencil != nullptr ? stencil_cost : 1; });
+      [&](const OneOf<Pointwise, Lookup, Combine> auto&) {
+        return step.stencil != nullptr ? stencil_cost : 1;
+      });
 }
 
 /// Which operations are computed within their readers. `needs_rows` starts with the results.
@@ -114,13 +117,15 @@ RowSource row_source_of(const Instruction& instruction) {
       [](const Coordinate& coordinate) {
         return coordinate.axis == Axis::x ? RowSource::one_row : RowSource::computed;
       },
-      [](const OneOf<RandomFraction, Shift, Pointwise, Combine> auto&) { return RowSource::computed; });
+      [](const OneOf<RandomFraction, Shift, Pointwise, Lookup, Combine> auto&) {
+        return RowSource::computed;
+      });
 }
 
 Instruction renumbered(Instruction instruction, std::span<const OperationId> operation_of) {
   match(
       instruction, [](const OneOf<Input, Uniform, Coordinate, Given, RandomFraction> auto&) {},
-      [&](Shift& shift) { shift.source = operation_of[shift.source]; },
+      [&](OneOf<Shift, Lookup> auto& reader) { reader.source = operation_of[reader.source]; },
       [&](Pointwise& pointwise) {
         pointwise = {pointwise.op, operation_of[pointwise.a], operation_of[pointwise.b]};
       },

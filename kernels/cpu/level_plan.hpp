@@ -49,6 +49,7 @@ struct Operation {
   std::vector<OperationId> last_reader_of;
 
   PointwiseKernel<T> pointwise = nullptr;
+  LookupKernel<T> lookup = nullptr;
   const FusedKernel<T>* fused = nullptr;  ///< In place of the others, on all the `reads`.
   CombineKernel<T> combine = nullptr;
   std::optional<StencilWeights<T>> weights;

@@ -33,7 +33,7 @@ RowInterpreter<T>::RowInterpreter(const Program& program) {
   const auto place = [&](ValueId value) {
     if (row_of[value] != none) return row_of[value];
     if (spare.empty()) spare.push_back(row_count++);
-    steps_.push_back({action_of(program.code[value], row_of), spare.back()});
+    steps_.push_back({action_of(program, value, row_of), spare.back()});
     spare.pop_back();
     return row_of[value] = steps_.back().out;
   };
@@ -56,11 +56,16 @@ RowInterpreter<T>::RowInterpreter(const Program& program) {
 }
 
 template <class T>
-auto RowInterpreter<T>::action_of(const Instruction& instruction, std::span<const int> row_of) -> Action {
+auto RowInterpreter<T>::action_of(const Program& program, ValueId value, std::span<const int> row_of)
+    -> Action {
   return match<Action>(
-      instruction, [](const OneOf<Input, Uniform, Coordinate> auto& leaf) { return leaf; },
+      program.code[value], [](const OneOf<Input, Uniform, Coordinate> auto& leaf) { return leaf; },
       [&](const Pointwise& pointwise) {
         return Call{pointwise_kernel<T>(pointwise.op), row_of[pointwise.a], row_of[pointwise.b]};
+      },
+      [&](const Lookup& lookup) {
+        return CurveCall{lookup_kernel<T>(lookup.slope), program.curves.at(lookup.curve),
+                         row_of[lookup.source]};
       },
       [](const OneOf<Given, RandomFraction, Shift, Combine> auto&) -> Action {
         throw std::logic_error("a program for single rows is not pointwise");

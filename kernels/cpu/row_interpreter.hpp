@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <span>
 #include <variant>
 #include <vector>
@@ -31,7 +32,8 @@ class RowInterpreter {
       match(
           step.action,
           [&](const OneOf<Input, Uniform, Coordinate> auto& leaf) { fill(leaf, std::span<T>(out, count)); },
-          [&](const Call& call) { call.kernel(row(call.a), row(call.b), out, 0, count); });
+          [&](const Call& call) { call.kernel(row(call.a), row(call.b), out, 0, count); },
+          [&](const CurveCall& call) { call.kernel(call.curve->table(), row(call.source), out, 0, count); });
     }
   }
 
@@ -45,7 +47,13 @@ class RowInterpreter {
     int b;
   };
 
-  using Action = std::variant<Input, Uniform, Coordinate, Call>;
+  struct CurveCall {
+    LookupKernel<T> kernel;
+    std::shared_ptr<const Curve> curve;
+    int source;
+  };
+
+  using Action = std::variant<Input, Uniform, Coordinate, Call, CurveCall>;
 
   struct Step {
     Action action;
@@ -56,7 +64,7 @@ class RowInterpreter {
     std::array<T, most_cells> cells;
   };
 
-  [[nodiscard]] static Action action_of(const Instruction& instruction, std::span<const int> row_of);
+  [[nodiscard]] static Action action_of(const Program& program, ValueId value, std::span<const int> row_of);
   [[nodiscard]] T* row(int index) { return rows_[index].cells.data(); }
 
   std::vector<Step> steps_;

@@ -79,6 +79,9 @@ using CombineKernel = void (*)(const CombineRows<T>&);
 template <class T>
 using PointwiseKernel = void (*)(const T* a, const T* b, T* out, int begin, int end);
 
+template <class T>
+using LookupKernel = void (*)(const CurveTable& curve, const T* source, T* out, int begin, int end);
+
 /// Reads exactly the columns from 0 to `end`.
 template <class T>
 using ExtentKernel = Extent (*)(Rows<T> rows, int count, int end);
@@ -95,6 +98,9 @@ template <class T>
 
 template <class T>
 [[nodiscard]] PointwiseKernel<T> pointwise_kernel(Op op);
+
+template <class T>
+[[nodiscard]] LookupKernel<T> lookup_kernel(bool slope);
 
 /// The size of the kernels' vectors if `assemble` can write code for them, and otherwise 0.
 [[nodiscard]] int assembled_vector_bytes();

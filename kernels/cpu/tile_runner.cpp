@@ -111,9 +111,8 @@ void TileRunner<T>::produce(OperationId id, Range fresh) {
   if (operation.fused != nullptr) return run_fused(id, fresh);
   match(
       operation.instruction, [](const OneOf<Input, Given> auto&) {},  // Their rows are those of a plane.
-      [&](const OneOf<Uniform, Coordinate, RandomFraction, Shift, Pointwise, Combine> auto& instruction) {
-        this->compute(id, instruction, fresh);
-      });
+      [&](const OneOf<Uniform, Coordinate, RandomFraction, Shift, Pointwise, Lookup, Combine> auto&
+              instruction) { this->compute(id, instruction, fresh); });
 }
 
 template <class T>
@@ -164,6 +163,15 @@ void TileRunner<T>::compute(OperationId id, const Pointwise& pointwise, Range fr
   const Rows<T> out = streams_[id].rows;
   const auto [begin, end] = streams_[id].columns;
   for (int y = fresh.begin; y < fresh.end; ++y) kernel(a[y], b[y], out[y], begin, end);
+}
+
+template <class T>
+void TileRunner<T>::compute(OperationId id, const Lookup& lookup, Range fresh) {
+  const LookupKernel<T> kernel = sweep_->schedule->operations[id].lookup;
+  const CurveTable& curve = level_of(id).program->curves[lookup.curve]->table();
+  const auto [begin, end] = streams_[id].columns;
+  for (int y = fresh.begin; y < fresh.end; ++y)
+    kernel(curve, streams_[lookup.source].rows[y], streams_[id].rows[y], begin, end);
 }
 
 template <class T>

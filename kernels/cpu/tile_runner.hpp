@@ -61,6 +61,7 @@ class alignas(line_bytes) TileRunner {
   void compute(OperationId id, const RandomFraction& random, Range fresh);
   void compute(OperationId id, const Shift& shift, Range fresh);
   void compute(OperationId id, const Pointwise& pointwise, Range fresh);
+  void compute(OperationId id, const Lookup& lookup, Range fresh);
   void compute(OperationId id, const Combine& instruction, Range fresh);
   template <class ValueAt>
   void generate(OperationId id, Range fresh, ValueAt value_at);

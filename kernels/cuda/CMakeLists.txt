@@ -9,6 +9,7 @@ endif()
 
 # The headers that generated kernels include are built into the program.
 set(device_headers
+  kernels/curve_table.hpp
   kernels/host_device.hpp
   kernels/pointwise.hpp
   kernels/random.hpp

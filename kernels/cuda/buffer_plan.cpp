@@ -10,7 +10,7 @@ constexpr int unassigned = -1;
 int count_scalars(const Instruction& instruction) {
   return match<int>(
       instruction,
-      [](const OneOf<Input, Coordinate, Given, RandomFraction, Shift, Pointwise> auto&) { return 0; },
+      [](const OneOf<Input, Coordinate, Given, RandomFraction, Shift, Pointwise, Lookup> auto&) { return 0; },
       [](const Uniform& uniform) { return uniform.scalar + 1; },
       [](const Combine& combine) {
         int count = combine.derivative ? combine.derivative->weight + 1 : 0;

@@ -60,6 +60,14 @@ __device__ __forceinline__ C pointwise(C a, C b) {
   return a;
 }
 
+template <bool slope, class C>
+__device__ __forceinline__ C look_up(const CurveTable& curve, C x) {
+#pragma unroll
+  for (int i = 0; i < C::count; ++i)
+    x.at[i] = static_cast<typename C::Real>(slope ? curve.slope(x.at[i]) : curve.value(x.at[i]));
+  return x;
+}
+
 /// Rows row - radius to row + radius of a buffer. Each is read from shared memory once.
 template <class C, int radius>
 class Window {

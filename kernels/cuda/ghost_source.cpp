@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 #include <stdexcept>
 
@@ -9,6 +10,7 @@ namespace equipde::cuda {
 namespace {
 
 using fmt::format;
+using Curves = std::span<const std::shared_ptr<const Curve>>;
 
 constexpr const char* members_template = R"(  static constexpr int ghosts_end = {};
   static constexpr unsigned responding_sides = {:#b};
@@ -22,32 +24,37 @@ constexpr const char* members_template = R"(  static constexpr int ghosts_end = 
   }}
 )";
 
-std::string formula(const Instruction& instruction) {
+std::string formula(const Program& response, ValueId value, Curves curves) {
   return match<std::string>(
-      instruction, [](const Input&) { return "wall.value"; },
+      response.code[value], [](const Input&) { return "wall.value"; },
       [](const Uniform& uniform) { return format("wall.scalars[{}]", uniform.scalar); },
       [](const Coordinate& coordinate) { return coordinate.axis == Axis::x ? "wall.x" : "wall.y"; },
       [](const Pointwise& op) {
         return format("apply(Op({}), v{}, v{})", static_cast<int>(op.op), op.a, op.b);
+      },
+      [&](const Lookup& lookup) {
+        return format("Real(wall.curves[{}].{}(v{}))",
+                      std::ranges::find(curves, response.curves.at(lookup.curve)) - curves.begin(),
+                      lookup.slope ? "slope" : "value", lookup.source);
       },
       [](const OneOf<Given, RandomFraction, Shift, Combine> auto&) -> std::string {
         throw std::logic_error("a wall's response is not pointwise");
       });
 }
 
-std::string response_body(const Program& response) {
+std::string response_body(const Program& response, Curves curves) {
   const std::vector<int> needed = margins(response);
   std::string text;
   for (ValueId value = 0; value < std::ssize(response.code); ++value) {
     if (needed[value] >= 0)
-      text += format("        const Real v{} = {};\n", value, formula(response.code[value]));
+      text += format("        const Real v{} = {};\n", value, formula(response, value, curves));
   }
   return text + format("        return v{};\n", response.outputs.at(0).value());
 }
 
 }  // namespace
 
-std::string ghost_source(const BufferPlan& plan, std::span<const Ghosts> walls) {
+std::string ghost_source(const BufferPlan& plan, std::span<const Ghosts> walls, Curves curves) {
   int ghosts_end = 0;
   unsigned responding_sides = 0;
   std::string has_ghosts = "false";
@@ -60,7 +67,7 @@ std::string ghost_source(const BufferPlan& plan, std::span<const Ghosts> walls) 
     for (int side = 0; side < 4 && slot < std::ssize(walls); ++side) {
       const Program* response = walls[slot].walls[side].response;
       if (response == nullptr) continue;
-      cases_by_body[response_body(*response)] += format(" case {}:", 4 * slot + side);
+      cases_by_body[response_body(*response, curves)] += format(" case {}:", 4 * slot + side);
       responding_sides |= 1U << side;
     }
   }

@@ -10,7 +10,8 @@
 namespace equipde::cuda {
 
 /// The members of the kernel's `Step` that say which slots have ghosts and how their walls respond. Of
-/// `walls`, one per unknown, only the response programs matter.
-[[nodiscard]] std::string ghost_source(const BufferPlan& plan, std::span<const Ghosts> walls);
+/// `walls`, one per unknown, only the response programs matter. `curves` are the kernel's.
+[[nodiscard]] std::string ghost_source(const BufferPlan& plan, std::span<const Ghosts> walls,
+                                       std::span<const std::shared_ptr<const Curve>> curves);
 
 }  // namespace equipde::cuda

@@ -5,6 +5,7 @@
 #include <cstring>
 #endif
 
+#include "kernels/curve_table.hpp"
 #include "kernels/reflection.hpp"
 
 namespace equipde::cuda {
@@ -100,6 +101,7 @@ struct Pass {
 
   const void* scalars;  ///< The program's, level after level.
   const void* ghosts;
+  const CurveTable* curves;  ///< In the order of `curves_of`.
   const PassLevel* per_level;
   GhostLayout ghost_layout;
   OrderedKey* extents;  ///< Per watched value, the greatest of -value and of value. Null if not wanted.

@@ -135,6 +135,9 @@ class Phase {
         [&](const Pointwise& op) {
           assign(format("pointwise<Op({})>(v{}, v{})", static_cast<int>(op.op), op.a, op.b));
         },
+        [&](const Lookup& lookup) {
+          assign(format("look_up<{}>(tile.curve({}), v{})", lookup.slope, lookup.curve, lookup.source));
+        },
         [&](const Combine& combine) { assign(combination(combine, value)); });
   }
 
@@ -290,6 +293,17 @@ const char* real_type(Precision precision) { return precision == Precision::f32 
 
 }  // namespace
 
+std::vector<std::shared_ptr<const Curve>> curves_of(const Program& program, std::span<const Ghosts> walls) {
+  std::vector curves = program.curves;
+  for (const Ghosts& ghosts : walls) {
+    for (const WallGhosts& wall : ghosts.walls) {
+      if (wall.response != nullptr)
+        curves.insert(curves.end(), wall.response->curves.begin(), wall.response->curves.end());
+    }
+  }
+  return curves;
+}
+
 std::string row_sums_source(Precision precision) { return format(row_sums_template, real_type(precision)); }
 
 std::string sweep_source(const Program& program, const BufferPlan& plan, Precision precision,
@@ -300,7 +314,8 @@ std::string sweep_source(const Program& program, const BufferPlan& plan, Precisi
                 arg("cells_per_lane", shape.cells_per_lane), arg("warps", shape.warps),
                 arg("reach", plan.reach), arg("slots", plan.slot_count), arg("buffers", plan.buffer_count()),
                 arg("scalars", plan.scalar_count), arg("spilled", shape.spilled),
-                arg("given", plan.given.size()), arg("ghosts", ghost_source(plan, walls)),
+                arg("given", plan.given.size()),
+                arg("ghosts", ghost_source(plan, walls, curves_of(program, walls))),
                 arg("level", level_text(program, plan, lane_bytes)),
                 arg("blocks", least_blocks(program, plan, lane_bytes, shape.warps)),
                 arg("threads", shape.warps * warp_size));

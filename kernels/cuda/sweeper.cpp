@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kernels/cuda/buffer_plan.hpp"
+#include "kernels/cuda/device_curves.hpp"
 #include "kernels/cuda/gpu.hpp"
 #include "kernels/cuda/launch.hpp"
 #include "kernels/cuda/sweep_source.hpp"
@@ -18,6 +19,7 @@ struct Kernel {
   BufferPlan plan;
   Tiling tiling;
   cudaKernel_t function;
+  const CurveTable* curves;
 };
 
 /// Where the planes in the slots come from after some levels of a program, and which planes those levels
@@ -115,6 +117,7 @@ class CudaSweeper final : public Sweeper {
       pass.watched_end = setup_.watched_rows[1];
       pass.scalars = scalars;
       pass.ghosts = ghosts_;
+      pass.curves = kernel.curves;
       pass.per_level = per_level + first;
       pass.ghost_layout = ghost_layout_;
       pass.extents = first + count == levels.size() ? device_keys : nullptr;
@@ -147,7 +150,7 @@ class CudaSweeper final : public Sweeper {
     const auto walls = level.ghosts ? std::span(*level.ghosts) : std::span<const Ghosts>();
     const cudaKernel_t function =
         load_kernel(sweep_source(program, plan, setup_.precision, tiling.shape, walls), "sweep");
-    return kernels_[&program] = {plan, tiling, function};
+    return kernels_[&program] = {plan, tiling, function, curves_.tables_of(curves_of(program, walls))};
   }
 
   /// Launches a pass on the planes in `slots`, and replaces them with its results.
@@ -257,6 +260,7 @@ class CudaSweeper final : public Sweeper {
   GhostLayout ghost_layout_;
   PlanePool pool_;
   std::map<const Program*, Kernel> kernels_;
+  DeviceCurves curves_;
 
   Arena level_memory_, ghost_memory_, sum_memory_, workspace_;
   std::vector<SharedGhosts> sent_ghosts_;

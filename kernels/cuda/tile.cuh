@@ -14,13 +14,14 @@ struct Band {
   int end;
 };
 
-/// What a wall's response is a function of: the cell next to the wall, and the wall's scalars.
+/// What a wall's response is a function of: the cell next to the wall, the wall's scalars, and the curves.
 template <class Real>
 struct WallCell {
   Real value;
   Real x;
   Real y;
   const Real* scalars;
+  const CurveTable* curves;
 };
 
 /// A tile is a warp of `C` wide. Its block has several buffers of its size, named by where they start, in
@@ -74,6 +75,8 @@ class Tile {
   __device__ __forceinline__ unsigned watched_cells(int row) const {
     return y0_ + row >= pass_.watched_begin && y0_ + row < pass_.watched_end ? owned_cells() : 0;
   }
+
+  __device__ __forceinline__ const CurveTable& curve(int number) const { return pass_.curves[number]; }
 
   __device__ __forceinline__ C x_centres() const {
     C cells;
@@ -241,7 +244,7 @@ class Tile {
         const int wall_x = low_side == 0 ? edge : x;
         const int wall_y = low_side == 0 ? y : edge;
         const WallCell<Real> wall{cell(wall_x, wall_y), centre(pass_.x, wall_x), centre(pass_.y, wall_y),
-                                  ghosts + layout.scalars_index(side)};
+                                  ghosts + layout.scalars_index(side), pass_.curves};
         return static_cast<Real>(2 * layer + 1) * respond(side, wall);
       });
       return sum.offset;

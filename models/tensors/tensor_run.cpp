@@ -21,13 +21,32 @@ Tensor filter_of(const Stencil& stencil, double scale) {
   return at::tensor(weights).view({1, 1, 2 * radius + 1, -1});
 }
 
+/// As `CurveTable::value` and `CurveTable::slope`.
+Tensor look_up(const CurveTable& curve, bool slope, const Tensor& x) {
+  const auto view_of = [&](const double* array) {
+    return at::from_blob(const_cast<double*>(array), curve.count + 1, at::kDouble).to(x.device());
+  };
+  const Tensor knots = view_of(curve.knots);
+  const Tensor values = view_of(curve.values);
+  const Tensor inside = x.to(at::kDouble).clamp(curve.first, curve.last).contiguous();
+  const Tensor next =
+      at::searchsorted(knots, inside.detach(), /*out_int32=*/false, /*right=*/true).clamp(1, curve.count);
+  const Tensor knot = knots.take(next - 1);
+  const Tensor value = values.take(next - 1);
+  const Tensor width = knots.take(next) - knot;
+  const Tensor rise = values.take(next) - value;
+  const Tensor result = slope ? at::where(inside.isnan(), inside, at::where(inside.gt(x), 0.0, rise / width))
+                              : value + (inside - knot) / width * rise;
+  return result.to(x.dtype());
+}
+
 /// The values that some gate may hide.
 std::vector<bool> gated_values(const Program& program) {
   std::vector<bool> is_gated(program.code.size());
   for (auto value = std::ssize(program.code) - 1; value >= 0; --value) {
     match(
         program.code[value],
-        [](const OneOf<Input, Uniform, Coordinate, Given, RandomFraction, Shift, Combine> auto&) {},
+        [](const OneOf<Input, Uniform, Coordinate, Given, RandomFraction, Shift, Lookup, Combine> auto&) {},
         [&](const Pointwise& pointwise) {
           if (pointwise.op == Op::gate) is_gated[pointwise.b] = true;
         });
@@ -129,6 +148,9 @@ Tensor TensorRun::compute(ValueId value, const Leaves& leaves) const {
       [&](const Pointwise& pointwise) {
         const auto applied = is_gated_[value] ? apply_behind_gate : apply_to_tensors;
         return applied(pointwise.op, read(pointwise.a, margin), read(pointwise.b, margin));
+      },
+      [&](const Lookup& lookup) {
+        return look_up(program_.curves.at(lookup.curve)->table(), lookup.slope, read(lookup.source, margin));
       },
       [&](const Combine& combine) { return combined(combine, margin); });
 }

@@ -127,7 +127,7 @@ Tensor TensorSystem::response(const Tensor& field, int unknown, Side side) const
   const WallGhosts& wall = (*ghosts_)[unknown].walls[index_of(side)];
   const Axis normal = normal_of(side);
   const Axis tangent = tangent_of(side);
-  const Tensor beside = field.narrow(dimension_of(normal), is_low(side) ? 0 : -1, 1);
+  Tensor beside = field.narrow(dimension_of(normal), is_low(side) ? 0 : -1, 1);
   const TensorRun::Leaves leaves{
       .input = [&](int /*slot*/, int /*margin*/) { return beside; },
       .coordinate = [&](Axis /*axis*/, int /*margin*/) { return along(tangent, coordinate(tangent, 0)); }};

@@ -1,5 +1,6 @@
 equipde_add_test(kernels_tests
   SOURCES
+    curve_test.cpp
     stencil_test.cpp
   LIBRARIES equipde_kernels
 )

@@ -59,6 +59,15 @@ TEST(Nvrtc, MasksNoiseAndResponsesCompileWithoutSpills) {
   }
 }
 
+TEST(Nvrtc, CurvesCompileWithoutSpills) {
+  const Program response = samples::tabulated_response(1);
+  std::array<Ghosts, 1> walls;
+  walls[0].walls.fill({.response = &response});
+  for (const Precision precision : {Precision::f32, Precision::f64})
+    EXPECT_THAT(assembler_report(samples::tabulated_heat(), precision, 2048, walls),
+                HasSubstr(" 0 bytes spill stores"));
+}
+
 // Its planes take more than the 4 KB to which kernel parameters were once limited.
 TEST(Nvrtc, ThreeHundredSlotsCompile) {
   Program program = samples::heat(samples::smoothing(4));

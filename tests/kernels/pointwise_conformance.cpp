@@ -1,6 +1,7 @@
-// The part of the sweepers' suite that reads no neighbours: sums of rows, and single operations.
+// The part of the sweepers' suite for sums of rows, gates and curves.
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <limits>
@@ -75,6 +76,56 @@ TEST_P(SweeperConformance, GateHidesAnythingBehindAZero) {
       ASSERT_THAT(gated, ElementsAre(0, 0, 0, 4, 5, 6, IsNan(), IsNan()));
       EXPECT_FALSE(std::signbit(gated[2]));
     }
+  }
+}
+
+Program value_and_slope(std::shared_ptr<const Curve> curve) {
+  return {.code = {Input{0}, Lookup{1, 0}, Lookup{1, 0, true}},
+          .outputs = {1, 2},
+          .curves = {samples::sine_curve(2), std::move(curve)}};
+}
+
+TEST_P(SweeperConformance, CurveIsLinearBetweenItsPointsAndLevelBeyond) {
+  const Program program =
+      value_and_slope(std::make_shared<const Curve>(std::vector{1.0, 2.0, 6.0}, std::vector{3.0, 7.0, 5.0}));
+  for (const Precision precision : precisions) {
+    SweepTrial trial(trial_grid(10, 1), precision, 0);
+    trial.initial = {{-inf, 0, 1, 1.5, 2, 3, 6, 9, inf, nan}};
+    trial.add_levels(1, program, {});
+    EXPECT_THAT(trial.run(GetParam().make).slots,
+                ElementsAre(ElementsAre(3, 3, 3, 5, 7, 6.5, 5, 5, 5, IsNan()),
+                            ElementsAre(0, 0, 4, 4, -0.5, -0.5, 0, 0, 0, IsNan())));
+  }
+}
+
+TEST_P(SweeperConformance, CurvesOfAnyLengthAndSpacing) {
+  for (const auto& [points, crowding] : {std::pair{1, 1}, {2, 1}, {1000, 1}, {1000, 7}}) {
+    const Program program = value_and_slope(samples::sine_curve(points, crowding));
+    const std::span<const double> knots = program.curves[1]->knots();
+    for (const Precision precision : precisions) {
+      SweepTrial trial(trial_grid(67, 19), precision, 0);
+      std::ranges::copy(knots, trial.initial[0].begin());
+      trial.add_levels(1, program, {});
+      const Outcome outcome = trial.run(GetParam().make);
+      trial.expect_matches_reference(outcome, 2);
+      if (precision == Precision::f32) continue;
+      EXPECT_THAT(std::span(outcome.slots[0]).first(points),
+                  testing::ElementsAreArray(program.curves[1]->values()));
+    }
+  }
+}
+
+TEST_P(SweeperConformance, CurvesFeedStencilsAndWallsRespondByTheirOwn) {
+  const Program program = samples::tabulated_heat();
+  const Program weak = samples::tabulated_response(0.1);
+  const Program strong = samples::tabulated_response(-0.3);
+  for (const auto& [grid, precision] :
+       {std::pair{trial_grid(1, 3), Precision::f64}, {large_grid(), Precision::f32}}) {
+    SweepTrial trial(grid, precision, reach(program));
+    trial.responses = {{&weak, &strong, nullptr, &weak}};
+    trial.draw_walls();
+    trial.add_levels(3, program, {0.3});
+    check(trial, 2);
   }
 }
 

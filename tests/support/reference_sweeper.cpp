@@ -1,6 +1,7 @@
 #include "tests/support/reference_sweeper.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <numeric>
 #include <stdexcept>
@@ -37,6 +38,17 @@ class Extended {
   int nx_, ny_, border_;
   std::vector<double> values_;
 };
+
+double interpolate(const Curve& curve, bool slope, double x) {
+  if (std::isnan(x)) return x;
+  const std::span<const double> knots = curve.knots();
+  const std::span<const double> values = curve.values();
+  const auto next = std::ranges::upper_bound(knots, x) - knots.begin();
+  if (next == 0 || next == std::ssize(knots)) return slope ? 0 : (next == 0 ? values.front() : values.back());
+  const double width = knots[next] - knots[next - 1];
+  return slope ? (values[next] - values[next - 1]) / width
+               : std::lerp(values[next - 1], values[next], (x - knots[next - 1]) / width);
+}
 
 class ReferenceSweeper final : public Sweeper {
  public:
@@ -215,6 +227,10 @@ class ReferenceSweeper final : public Sweeper {
         },
         [&](const Shift& shift) { return near(shift.source, shift.dx, shift.dy); },
         [&](const Pointwise& op) { return apply(op.op, near(op.a, 0, 0), near(op.b, 0, 0)); },
+        [&](const Lookup& lookup) {
+          return interpolate(*level.program->curves.at(lookup.curve), lookup.slope,
+                             near(lookup.source, 0, 0));
+        },
         [&](const Combine& combine) { return combined(combine, level, near); });
   }
 

@@ -191,6 +191,29 @@ Program response(int rounds) {
   return program;
 }
 
+std::shared_ptr<const Curve> sine_curve(int points, int crowding, double height) {
+  std::vector<double> knots;
+  std::vector<double> values;
+  for (int i = 0; i < points; ++i) {
+    knots.push_back(std::pow((2.0 * i + 1) / points - 1, crowding));
+    values.push_back(height * std::sin(2 * knots.back()));
+  }
+  return std::make_shared<const Curve>(std::move(knots), std::move(values));
+}
+
+Program tabulated_heat() {
+  Program program{.code = {Input{0}, Lookup{0, 0}}, .curves = {sine_curve(40, 3)}};
+  program.outputs = {add_derivative(program, smoothing(2), 1, 0, 0)};
+  return program;
+}
+
+Program tabulated_response(double height) {
+  return {.code = {Input{0}, Uniform{0}, Lookup{0, 0}, Pointwise{Op::multiply, 1, 2},
+                   Pointwise{Op::multiply, 3, 0}},
+          .outputs = {4},
+          .curves = {sine_curve(9, 1, height)}};
+}
+
 Chebyshev chebyshev(const Stencil& stencil) {
   // Values 0 to 3 are the slots.
   const Program inputs{.code = {Input{0}, Input{1}, Input{2}, Input{3}}};

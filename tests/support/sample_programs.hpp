@@ -61,4 +61,13 @@ struct Chebyshev {
 
 [[nodiscard]] Chebyshev chebyshev(const Stencil& stencil);
 
+/// Follows `height` · sin(2 x) between -1 and 1, on knots that crowd towards 0 like this odd power.
+[[nodiscard]] std::shared_ptr<const Curve> sine_curve(int points, int crowding = 1, double height = 1);
+
+/// u + scalar 0 · L(curve(u)).
+[[nodiscard]] Program tabulated_heat();
+
+/// A wall's response of scalar 0 · h(u) · u, for a curve h of this height.
+[[nodiscard]] Program tabulated_response(double height);
+
 }  // namespace equipde::samples
