@@ -2,7 +2,7 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 
 add_library(equipde_kernels STATIC
   cpu/combine_rows.cpp
-  cpu/fused_kernel.cpp
+  cpu/fusion/fused_kernel.cpp
   cpu/level_plan.cpp
   cpu/lookup_rows.cpp
   cpu/pointwise_rows.cpp
@@ -21,9 +21,9 @@ target_compile_options(equipde_kernels PRIVATE -Werror=switch)  # A new operatio
 
 if(XBYAK_INCLUDE_DIR)
   target_include_directories(equipde_kernels SYSTEM PRIVATE ${XBYAK_INCLUDE_DIR})
-  target_sources(equipde_kernels PRIVATE cpu/assembler.cpp)
+  target_sources(equipde_kernels PRIVATE cpu/fusion/assembler.cpp)
 else()
-  target_sources(equipde_kernels PRIVATE cpu/no_assembler.cpp)
+  target_sources(equipde_kernels PRIVATE cpu/fusion/no_assembler.cpp)
 endif()
 
 # Highway builds AVX-512, AVX2, NEON and a baseline. Scalable vectors cannot be kept in arrays.

@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "kernels/cpu/fused_kernel.hpp"
+#include "kernels/cpu/fusion/fused_kernel.hpp"
 #include "kernels/cpu/row_kernels.hpp"
 #include "kernels/program.hpp"
 

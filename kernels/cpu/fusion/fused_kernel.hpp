@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "kernels/cpu/fusion/vector_code.hpp"
 #include "kernels/cpu/row_kernels.hpp"
-#include "kernels/cpu/vector_code.hpp"
 
 namespace equipde::cpu {
 

@@ -1,7 +1,7 @@
 // Stands in for the assembler on other processors than x86-64, where nothing is fused.
 #include <stdexcept>
 
-#include "kernels/cpu/vector_code.hpp"
+#include "kernels/cpu/fusion/vector_code.hpp"
 
 namespace equipde::cpu {
 

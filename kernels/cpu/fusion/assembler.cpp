@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "kernels/cpu/vector_code.hpp"
+#include "kernels/cpu/fusion/vector_code.hpp"
 
 namespace equipde::cpu {
 namespace {

@@ -1,4 +1,4 @@
-#include "kernels/cpu/fused_kernel.hpp"
+#include "kernels/cpu/fusion/fused_kernel.hpp"
 
 #include <algorithm>
 #include <map>
