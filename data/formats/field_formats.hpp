@@ -12,7 +12,6 @@ namespace equipde {
 
 /// 16384 x 16384 cells, which take 2 GiB.
 inline constexpr std::size_t max_field_cells = std::size_t{1} << 28;
-inline constexpr std::size_t max_csv_bytes = std::size_t{1} << 30;
 
 /// Refuses a shape that is not (ny, nx), is empty, or is past the limit.
 void require_field_shape(std::span<const std::size_t> shape, const std::string& where);
