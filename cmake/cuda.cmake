@@ -5,7 +5,8 @@ if(EQUIPDE_CUDA)
   include(CheckLanguage)
   check_language(CUDA)
   if(CMAKE_CUDA_COMPILER)
-    set(CMAKE_CUDA_ARCHITECTURES "80-real;90" CACHE STRING "GPU architectures")
+    # From the oldest that CUDA 13 knows. A GPU newer than these compiles the last one's PTX.
+    set(CMAKE_CUDA_ARCHITECTURES "75-real;80-real;90" CACHE STRING "GPU architectures")
     enable_language(CUDA)
     # CMake before 3.25.2 does not know nvcc's C++20 flag.
     set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
