@@ -26,6 +26,9 @@ install(DIRECTORY models/builtin/ DESTINATION ${CMAKE_INSTALL_DATADIR}/equipde/m
 
 if(SKBUILD)
   set_target_properties(equipde_python PROPERTIES INSTALL_RPATH $ORIGIN/lib)
+  # Where pip puts the NVRTC that torch depends on: for CUDA 13 and later, and for CUDA 12.
+  set_property(TARGET ${binaries} APPEND PROPERTY INSTALL_RPATH
+    $ORIGIN/../../nvidia/cu${CUDAToolkit_VERSION_MAJOR}/lib $ORIGIN/../../nvidia/cuda_nvrtc/lib)
   install(TARGETS equipde_python DESTINATION equipde)
   install(FILES python/_equipde_command.py DESTINATION .)
   return()

@@ -40,5 +40,4 @@ target_link_libraries(equipde_cuda PUBLIC equipde_cuda_planning PRIVATE CUDA::cu
 target_compile_definitions(equipde_cuda PRIVATE
   EQUIPDE_CUDA_LIBRARY_DIR="${CUDAToolkit_LIBRARY_DIR}"
   EQUIPDE_NVRTC="libnvrtc.so.${CUDAToolkit_VERSION_MAJOR}"
-  EQUIPDE_NVRTC_BUILTINS="libnvrtc-builtins.so.${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}"
 )

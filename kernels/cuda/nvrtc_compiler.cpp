@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <climits>
 #include <memory>
 #include <stdexcept>
 #include <vector>
@@ -14,13 +15,26 @@
 namespace equipde::cuda {
 namespace {
 
-/// The system's, or else that of the toolkit which built this program.
+/// NVRTC asks for its built-ins by name alone, which finds them only if they are on the system's path or
+/// loaded.
+void load_builtins_beside(void* nvrtc) {
+  const auto version = reinterpret_cast<decltype(&nvrtcVersion)>(dlsym(nvrtc, "nvrtcVersion"));
+  int major = 0;
+  int minor = 0;
+  std::array<char, PATH_MAX> folder{};
+  if (version != nullptr && version(&major, &minor) == NVRTC_SUCCESS &&
+      dlinfo(nvrtc, RTLD_DI_ORIGIN, folder.data()) == 0)
+    dlopen(fmt::format("{}/libnvrtc-builtins.so.{}.{}", folder.data(), major, minor).c_str(), RTLD_NOW);
+}
+
+/// The one on the library path, which for a wheel includes pip's, or else that of the toolkit which built
+/// this.
 void* nvrtc_library() {
   static void* const library = [] {
-    if (void* found = dlopen(EQUIPDE_NVRTC, RTLD_NOW)) return found;
-    dlopen(EQUIPDE_CUDA_LIBRARY_DIR "/" EQUIPDE_NVRTC_BUILTINS,
-           RTLD_NOW);  // NVRTC asks for it by name alone.
-    return dlopen(EQUIPDE_CUDA_LIBRARY_DIR "/" EQUIPDE_NVRTC, RTLD_NOW);
+    void* found = dlopen(EQUIPDE_NVRTC, RTLD_NOW);
+    if (found == nullptr) found = dlopen(EQUIPDE_CUDA_LIBRARY_DIR "/" EQUIPDE_NVRTC, RTLD_NOW);
+    if (found != nullptr) load_builtins_beside(found);
+    return found;
   }();
   return library;
 }

@@ -1,10 +1,9 @@
 // Generated kernels compile for an H100. This needs the toolkit, but no GPU or driver.
 #include <gmock/gmock.h>
 
-#include <regex>
-
 #include "kernels/cuda/compiler.hpp"
 #include "kernels/cuda/sweep_source.hpp"
+#include "tests/support/assembler_report.hpp"
 #include "tests/support/sample_programs.hpp"
 #include "tests/support/sweep_trial.hpp"
 
@@ -12,8 +11,6 @@ namespace equipde::cuda {
 namespace {
 
 using testing::HasSubstr;
-
-constexpr DeviceLimits h100{132, 227 * 1024};
 
 std::string assembler_report(const Program& program, Precision precision, int cells,
                              std::span<const Ghosts> walls = {}) {
@@ -34,9 +31,7 @@ TEST(Nvrtc, HeatKernelsFitTwoBlocksInTheRegisterFileWithoutSpills) {
       for (const Precision precision : {Precision::f32, Precision::f64}) {
         const std::string report = assembler_report(program, precision, 8192);
         EXPECT_THAT(report, HasSubstr(all_in_registers));
-        std::smatch registers;
-        ASSERT_TRUE(std::regex_search(report, registers, std::regex("Used (\\d+) registers")));
-        EXPECT_LE(std::stoi(registers[1]), 65536 / (2 * 256)) << report;
+        EXPECT_LE(2 * registers_of(report, {.warps = 8}), registers_per_multiprocessor) << report;
       }
     }
   }

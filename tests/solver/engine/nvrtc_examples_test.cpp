@@ -12,11 +12,10 @@
 #include "kernels/cuda/sweeper.hpp"
 #include "solver/case_file.hpp"
 #include "solver/simulation.hpp"
+#include "tests/support/assembler_report.hpp"
 
 namespace equipde::cuda {
 namespace {
-
-constexpr DeviceLimits h100{132, 227 * 1024};
 
 std::set<std::string> compiled_sources;
 int programs_seen = 0;
