@@ -1,8 +1,10 @@
 #include <hwy/targets.h>
 #include <omp.h>
+#include <sys/prctl.h>
 
 #include <numeric>
 
+#include "kernels/cpu/fusion/vector_code.hpp"
 #include "kernels/cpu/sweeper.hpp"
 #include "kernels/prefilter.hpp"
 #include "tests/kernels/sweeper_conformance.hpp"
@@ -112,6 +114,25 @@ TEST(CpuSweeper, AssembledFormulasHaveTheBitsOfInterpretedOnes) {
     expect_identical(trial.run(cpu_sweeper(1)), interpreted);
     expect_identical(trial.run(cpu_sweeper(1, avx2_and_below)), interpreted);
   }
+}
+
+TEST(CpuSweeper, FormulasRunWhereExecutableMemoryIsDenied) {
+  // PR_SET_MDWE and PR_GET_MDWE, from Linux 6.3, which systemd's MemoryDenyWriteExecute uses.
+  constexpr int deny = 65;
+  constexpr int query = 66;
+  if (prctl(query, 0L, 0L, 0L, 0L) < 0) GTEST_SKIP() << "this system cannot deny executable memory";
+  const auto run_denied = [] {
+    EXPECT_EQ(prctl(deny, 1L, 0L, 0L, 0L), 0);
+    const Program program = samples::masked_fluxes();
+    SweepTrial trial(trial_grid(37, 7), Precision::f64, reach(program), 2);
+    trial.given.assign(3, trial.draw(trial.setup.grid.cell_count()));
+    trial.add_levels(2, program, {0.1, 0.5});
+    trial.expect_matches_reference(trial.run(cpu_sweeper(1)));
+    EXPECT_FALSE(cpu::can_assemble());
+    std::_Exit(HasFailure() ? 1 : 0);
+  };
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // A new process, since the denial is for good.
+  EXPECT_EXIT(run_denied(), testing::ExitedWithCode(0), "");
 }
 
 TEST(CpuSweeper, RowSumsHaveTheBitsOfOneLongDoubleLoopOnAnyThreads) {

@@ -225,6 +225,12 @@ class Assembler : public Xbyak::CodeGenerator {
 
 }  // namespace
 
+bool can_assemble() {
+  static const bool is_allowed = Xbyak::CodeGenerator(Xbyak::DEFAULT_MAX_CODE_SIZE, Xbyak::DontSetProtectRWE)
+                                     .setProtectModeRE(/*throwException=*/false);
+  return is_allowed;
+}
+
 VectorLoop assemble(std::span<const VectorOp> code, int vector_bytes, int cell_bytes) {
   const auto assembler = std::make_shared<Assembler>(code, vector_bytes, cell_bytes);
   return {assembler->getCode<decltype(VectorLoop::run)>(), assembler};

@@ -24,7 +24,7 @@ int place_in(Items& items, const typename Items::value_type& item) {
 }  // namespace
 
 bool can_fuse(const Step& step) {
-  if (assembled_vector_bytes() == 0) return false;
+  if (assembled_vector_bytes() == 0 || !can_assemble()) return false;
   return match<bool>(
       step.instruction,
       [](const OneOf<Input, Coordinate, Given, RandomFraction, Lookup> auto&) { return false; },

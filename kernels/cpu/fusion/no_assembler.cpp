@@ -5,6 +5,8 @@
 
 namespace equipde::cpu {
 
+bool can_assemble() { return false; }
+
 VectorLoop assemble(std::span<const VectorOp> /*code*/, int /*vector_bytes*/, int /*cell_bytes*/) {
   throw std::logic_error("there is no assembler for this processor");
 }

@@ -53,6 +53,9 @@ struct VectorLoop {
   std::shared_ptr<void> owner;
 };
 
+/// Whether this build has an assembler, and the system lets this process run code that it wrote.
+[[nodiscard]] bool can_assemble();
+
 /// For vectors of 32 bytes (AVX2) or 64 (AVX-512), and cells of 4 or 8.
 [[nodiscard]] VectorLoop assemble(std::span<const VectorOp> code, int vector_bytes, int cell_bytes);
 
