@@ -27,41 +27,55 @@ struct Configuration {
   int cells = 0;  ///< Along each axis.
   int depth = 0;
   cuda::TileShape shape;
+  int fields = 1;
 };
 
-/// sin(x · y) in four slots, computed on the device.
-Program initial_program() {
+/// sin(x · y) in four slots for each field, computed on the device.
+Program initial_program(int fields) {
   return {.code = {Coordinate{Axis::x}, Coordinate{Axis::y}, Pointwise{Op::multiply, 0, 1},
                    Pointwise{Op::sin, 2, 2}},
-          .outputs = {3, 3, 3, 3}};
+          .outputs = std::vector<std::optional<ValueId>>(4 * static_cast<std::size_t>(fields), 3)};
 }
 
-Program step_program(const Stencil& lap, bool chebyshev) {
-  const Combine::Derivative diffusion{0, 0, 0};
-  if (!chebyshev) return {.code = {Input{0}, Combine{0, diffusion}}, .stencils = {lap}, .outputs = {1}};
-  return {.code = {Input{0}, Input{1}, Input{2}, Input{3},
-                   Combine{2, diffusion, {{0, 1, true}, {1, 2, true}, {3, 3}}}},
-          .stencils = {lap},
-          .outputs = {4, 0, 2, 3}};
+Program step_program(const Stencil& lap, bool chebyshev, int fields) {
+  const int slots = chebyshev ? 4 * fields : fields;
+  Program program{.stencils = {lap}, .outputs = std::vector<std::optional<ValueId>>(slots)};
+  for (int slot = 0; slot < slots; ++slot) program.code.emplace_back(Input{slot});
+  for (int u = 0; u < fields; ++u) {
+    Combine next{u, Combine::Derivative{0, u, 0}};
+    if (chebyshev) {
+      const int previous = fields + u;
+      const int start = 2 * fields + u;
+      const int rate = 3 * fields + u;
+      next.base = start;
+      next.terms = {{u, 1, true}, {previous, 2, true}, {rate, 3}};
+      program.outputs[previous] = u;
+      program.outputs[start] = start;
+      program.outputs[rate] = rate;
+    }
+    program.outputs[u] = slots + u;
+    program.code.emplace_back(next);
+  }
+  return program;
 }
 
-std::shared_ptr<const std::vector<Ghosts>> cold_walls(int cells, int width) {
+std::shared_ptr<const std::vector<Ghosts>> cold_walls(int cells, int width, int fields) {
   Ghosts ghosts{.width = width};
   ghosts.walls.fill({-1, std::vector<double>(static_cast<std::size_t>(width) * (cells + 2 * width))});
-  return std::make_shared<const std::vector<Ghosts>>(1, ghosts);
+  return std::make_shared<const std::vector<Ghosts>>(fields, ghosts);
 }
 
 double seconds_per_level(Device device, const Configuration& run) {
   const Operator op = load_operator(run.operator_name);
-  const Program initial = initial_program();
-  const Program step = step_program(op.stencils.lap, run.chebyshev);
+  const Program initial = initial_program(run.fields);
+  const Program step = step_program(op.stencils.lap, run.chebyshev, run.fields);
   const SweeperSetup setup{
       {{0, run.cells}, {0, run.cells}, 10.0 / run.cells}, run.precision, reach(step), run.depth};
   const auto sweeper =
       device == Device::cuda ? cuda::make_sweeper(setup, run.shape) : make_sweeper(device, setup);
 
   const std::array scalars{1 / op.certificate.lap_radius, 0.9, -0.1, 0.01};
-  const auto walls = cold_walls(run.cells, setup.reach);
+  const auto walls = cold_walls(run.cells, setup.reach, run.fields);
   Slots slots;
   sweeper->advance(slots, std::array{Level{&initial, {}, walls}});
   std::vector<Level> levels(48, Level{&step, scalars, walls});
@@ -77,9 +91,9 @@ double seconds_per_level(Device device, const Configuration& run) {
 
 void report(Device device, const Configuration& run) {
   const double seconds = seconds_per_level(device, run);
-  fmt::print("{},{},{},{},{},{},{},{},{},{:.3f},{:.2f}\n", name_of(device), run.operator_name,
+  fmt::print("{},{},{},{},{},{},{},{},{},{},{:.3f},{:.2f}\n", name_of(device), run.operator_name,
              run.chebyshev ? "chebyshev" : "euler", run.precision == Precision::f32 ? "f32" : "f64",
-             run.cells, run.depth, cuda::warp_size * run.shape.cells_per_lane, run.shape.rows,
+             run.fields, run.cells, run.depth, cuda::warp_size * run.shape.cells_per_lane, run.shape.rows,
              run.shape.warps, seconds * 1e6, 1e-9 * run.cells * run.cells / seconds);
   std::fflush(stdout);
 }
@@ -106,6 +120,9 @@ void sweep_tiles() {
       }
     }
   }
+  // Two blocks on each multiprocessor against one.
+  for (const cuda::TileShape& shape : {cuda::TileShape{}, {2, 56, 8}, {1, 56, 4}})
+    report(Device::cuda, {"learned", true, Precision::f64, 4096, 0, shape, 2});
   for (const int warps : {4, 16, 32})
     report(Device::cuda, {"learned", false, Precision::f64, 29, 0, {.warps = warps}});
 }
@@ -123,7 +140,8 @@ int main(int argc, char** argv) try {
   const auto obstacle = requested == "cuda" ? cuda::why_unavailable() : std::nullopt;
   if (obstacle) throw std::runtime_error(*obstacle);
   fmt::print(
-      "device,operator,scheme,precision,cells,depth,tile_columns,tile_rows,warps,microseconds,gcells_per_"
+      "device,operator,scheme,precision,fields,cells,depth,tile_columns,tile_rows,warps,microseconds,gcells_"
+      "per_"
       "s\n");
   sweep_sizes(requested == "cuda" ? Device::cuda : Device::cpu);
   if (requested == "cuda") sweep_tiles();

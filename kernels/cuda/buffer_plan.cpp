@@ -84,6 +84,14 @@ void assign_buffers(const Program& program, BufferPlan& plan) {
   }
 }
 
+/// A short program with one window of up to nine rows, or a longer one whose windows have three. The limits
+/// come from the assembler's reports on the examples.
+bool is_light(const Program& program, const BufferPlan& plan) {
+  const auto windows = std::ranges::count_if(plan.slot_margins, [](int margin) { return margin > 0; });
+  if (plan.reach <= 1) return program.code.size() <= 32;
+  return program.stencils.size() <= 1 && plan.reach <= 4 && windows <= 1 && program.code.size() <= 16;
+}
+
 }  // namespace
 
 std::optional<int> BufferPlan::loaded_buffer(const Instruction& instruction) const {
@@ -96,6 +104,7 @@ BufferPlan plan_buffers(const Program& program) {
   BufferPlan plan{.reach = reach(program), .margins = margins(program)};
   find_reads(program, plan);
   assign_buffers(program, plan);
+  plan.is_light = is_light(program, plan);
   return plan;
 }
 

@@ -239,14 +239,10 @@ std::string level_text(const Program& program, const BufferPlan& plan, int lane_
   return text;
 }
 
-/// Holds the compiler to 128 registers where they suffice, so that two blocks share a multiprocessor. They do
-/// for one window of up to nine 16-byte rows; anything heavier may take more, so as not to spill.
-int least_blocks(const Program& program, const BufferPlan& plan, int lane_bytes, int warps) {
-  const bool is_light =
-      std::ssize(program.stencils) <= 1 && plan.reach <= 4 &&
-      std::ranges::count_if(plan.slot_margins, [](int margin) { return margin > 0; }) <= 1 &&
-      std::ssize(program.code) <= most_unrolled_values;
-  return is_light && lane_bytes <= 16 && warps <= 8 ? 2 : 1;
+/// Holds the compiler to 128 registers where they suffice, so that two blocks of eight warps share a
+/// multiprocessor. Anything heavier may take more, so as not to spill.
+int least_blocks(const BufferPlan& plan, int lane_bytes, int warps) {
+  return plan.is_light && lane_bytes <= 16 && warps <= 8 ? 2 : 1;
 }
 
 constexpr const char* kernel_template = R"(#include "kernels/cuda/sweep.cuh"
@@ -310,15 +306,14 @@ std::string sweep_source(const Program& program, const BufferPlan& plan, Precisi
                          const TileShape& shape, std::span<const Ghosts> walls) {
   const int lane_bytes = shape.cells_per_lane * cell_bytes(precision);
   using fmt::arg;
-  return format(fmt::runtime(kernel_template), arg("real", real_type(precision)),
-                arg("cells_per_lane", shape.cells_per_lane), arg("warps", shape.warps),
-                arg("reach", plan.reach), arg("slots", plan.slot_count), arg("buffers", plan.buffer_count()),
-                arg("scalars", plan.scalar_count), arg("spilled", shape.spilled),
-                arg("given", plan.given.size()),
-                arg("ghosts", ghost_source(plan, walls, curves_of(program, walls))),
-                arg("level", level_text(program, plan, lane_bytes)),
-                arg("blocks", least_blocks(program, plan, lane_bytes, shape.warps)),
-                arg("threads", shape.warps * warp_size));
+  return format(
+      fmt::runtime(kernel_template), arg("real", real_type(precision)),
+      arg("cells_per_lane", shape.cells_per_lane), arg("warps", shape.warps), arg("reach", plan.reach),
+      arg("slots", plan.slot_count), arg("buffers", plan.buffer_count()), arg("scalars", plan.scalar_count),
+      arg("spilled", shape.spilled), arg("given", plan.given.size()),
+      arg("ghosts", ghost_source(plan, walls, curves_of(program, walls))),
+      arg("level", level_text(program, plan, lane_bytes)),
+      arg("blocks", least_blocks(plan, lane_bytes, shape.warps)), arg("threads", shape.warps * warp_size));
 }
 
 }  // namespace equipde::cuda

@@ -146,7 +146,7 @@ class CudaSweeper final : public Sweeper {
     if (const auto found = kernels_.find(&program); found != kernels_.end()) return found->second;
     const BufferPlan plan = plan_buffers(program);
     if (plan.reach > setup_.reach) throw std::logic_error("a program reaches farther than its sweeper");
-    const Tiling tiling = choose_tiling(setup_, plan.reach, plan.buffer_count(), limits_, request_);
+    const Tiling tiling = choose_tiling(setup_, plan.needs(), limits_, request_);
     const auto walls = level.ghosts ? std::span(*level.ghosts) : std::span<const Ghosts>();
     const cudaKernel_t function =
         load_kernel(sweep_source(program, plan, setup_.precision, tiling.shape, walls), "sweep");

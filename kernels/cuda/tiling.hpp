@@ -15,6 +15,13 @@ struct DeviceLimits {
   int shared_bytes = 0;  ///< The most that one block can ask for.
 };
 
+/// What a program asks of a block.
+struct TileNeeds {
+  int reach = 0;
+  int buffers = 0;
+  bool is_light = true;  ///< Whether 128 registers for each thread will do, on lanes of up to 16 bytes.
+};
+
 /// Results do not depend on it. In a request, zero leaves the choice open.
 struct TileShape {
   int cells_per_lane = 0;  ///< 1, 2 or 4. The tile is 32 times as wide.
@@ -30,10 +37,10 @@ struct Tiling {
   std::size_t tile_bytes = 0;  ///< Of all its buffers.
 };
 
-/// For a program of this reach that needs this many buffers. The grid is resident if it fits and neither a
+/// The grid is resident if it fits and neither a
 /// depth nor a number of rows is asked for. A depth that leaves a tile no cells of its own is lowered.
 /// Tiles spill where shared memory would hold little but halo. Throws if the reach is wider than any tile.
-[[nodiscard]] Tiling choose_tiling(const SweeperSetup& setup, int reach, int buffers,
+[[nodiscard]] Tiling choose_tiling(const SweeperSetup& setup, const TileNeeds& needs,
                                    const DeviceLimits& device, const TileShape& request);
 
 /// A pass of this many levels with its geometry filled in.

@@ -12,7 +12,7 @@ constexpr DeviceLimits h100{132, 227 * 1024};
 constexpr DeviceLimits small_gpu{20, 64 * 1024};
 
 void expect_sound_tiling(const SweeperSetup& setup, int buffers, const DeviceLimits& device) {
-  const Tiling tiling = choose_tiling(setup, setup.reach, buffers, device, {});
+  const Tiling tiling = choose_tiling(setup, {setup.reach, buffers}, device, {});
   const int lane = tiling.shape.cells_per_lane;
   EXPECT_EQ(tiling.tile_bytes, buffers * tiling.shape.rows * warp_size * lane * cell_bytes(setup.precision));
   EXPECT_TRUE(tiling.shape.spilled || tiling.tile_bytes <= device.shared_bytes);
@@ -50,7 +50,7 @@ TEST(CudaTiling, LargeHeatProblemsAreBlockedInTimeWithTwoTilesPerMultiprocessor)
     for (const int reach : {1, 4}) {
       for (const int buffers : {2, 4}) {
         const Tiling tiling =
-            choose_tiling({trial_grid(8192, 8192), precision, reach}, reach, buffers, h100, {});
+            choose_tiling({trial_grid(8192, 8192), precision, reach}, {reach, buffers}, h100, {});
         EXPECT_EQ(tiling.depth, 8 / reach);
         EXPECT_EQ(tiling.shape.cells_per_lane * cell_bytes(precision), 16);
         EXPECT_LE(2 * (tiling.tile_bytes + 1024), 228 * 1024);
@@ -59,9 +59,20 @@ TEST(CudaTiling, LargeHeatProblemsAreBlockedInTimeWithTwoTilesPerMultiprocessor)
   }
 }
 
+// The Chebyshev stages of two coupled fields, and of a fourth-order equation.
+TEST(CudaTiling, HeavyStagesKeepTheirDepthAndFitTwiceInMemoryAndRegisters) {
+  for (const auto& [reach, buffers, depth] : {std::array{4, 8, 2}, {1, 8, 8}, {8, 5, 1}}) {
+    const Tiling tiling =
+        choose_tiling({trial_grid(2048, 2048), Precision::f64, reach}, {reach, buffers, false}, h100, {});
+    EXPECT_EQ(tiling.depth, depth);
+    EXPECT_LE(2 * (tiling.tile_bytes + 1024), 228 * 1024);
+    EXPECT_LE(2 * tiling.shape.warps * warp_size * 256, 65536);
+  }
+}
+
 TEST(CudaTiling, TilesSpillOnlyWhereSharedMemoryWouldHoldLittleButHalo) {
   const auto spills = [](int reach, int buffers) {
-    return choose_tiling({trial_grid(2048, 2048), Precision::f64, reach}, reach, buffers, h100, {})
+    return choose_tiling({trial_grid(2048, 2048), Precision::f64, reach}, {reach, buffers}, h100, {})
         .shape.spilled;
   };
   EXPECT_FALSE(spills(4, 24));
@@ -71,7 +82,9 @@ TEST(CudaTiling, TilesSpillOnlyWhereSharedMemoryWouldHoldLittleButHalo) {
 }
 
 TEST(CudaTiling, ReachWiderThanAnyTileIsRefused) {
-  const auto choose = [] { return choose_tiling({trial_grid(99, 99), Precision::f64, 61}, 61, 2, h100, {}); };
+  const auto choose = [] {
+    return choose_tiling({trial_grid(99, 99), Precision::f64, 61}, {61, 2}, h100, {});
+  };
   EXPECT_THAT(choose, testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("--device cpu")));
 }
 

@@ -16,7 +16,7 @@ std::string assembler_report(const Program& program, Precision precision, int ce
                              std::span<const Ghosts> walls = {}) {
   const BufferPlan plan = plan_buffers(program);
   const SweeperSetup setup{trial_grid(cells, cells), precision, plan.reach};
-  const Tiling tiling = choose_tiling(setup, plan.reach, plan.buffer_count(), h100, {});
+  const Tiling tiling = choose_tiling(setup, plan.needs(), h100, {});
   const Compiled compiled = compile(sweep_source(program, plan, precision, tiling.shape, walls), 90);
   EXPECT_THAT(compiled.code, testing::StartsWith("\177ELF"));
   EXPECT_THAT(compiled.log, testing::Not(HasSubstr("warning")));

@@ -50,7 +50,9 @@ class CompilingSweeper final : public Sweeper {
   void expect_to_fit(const Level& level) const {
     ++programs_seen;
     const BufferPlan plan = plan_buffers(*level.program);
-    const Tiling tiling = choose_tiling(setup_, plan.reach, plan.buffer_count(), h100, {});
+    constexpr GridAxis worth_a_gpu{0, 2048};
+    const Tiling tiling =
+        choose_tiling({{worth_a_gpu, worth_a_gpu}, setup_.precision, setup_.reach}, plan.needs(), h100, {});
     EXPECT_FALSE(tiling.shape.spilled);
     const auto walls = level.ghosts ? std::span(*level.ghosts) : std::span<const Ghosts>();
     const std::string source = sweep_source(*level.program, plan, setup_.precision, tiling.shape, walls);
@@ -58,6 +60,9 @@ class CompilingSweeper final : public Sweeper {
     const std::string log = compile(source, 90).log;
     EXPECT_THAT(log, testing::HasSubstr("entry function 'sweep' for 'sm_90'"));
     EXPECT_THAT(log, testing::HasSubstr(" 0 bytes spill stores"));
+    if (2 * tiling.tile_bytes < h100.shared_bytes) {
+      EXPECT_LE(2 * registers_of(log, tiling.shape), registers_per_multiprocessor) << log;
+    }
   }
 
   SweeperSetup setup_;
