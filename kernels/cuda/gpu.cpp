@@ -1,5 +1,6 @@
 #include "kernels/cuda/gpu.hpp"
 
+#include <future>
 #include <map>
 #include <mutex>
 
@@ -56,7 +57,7 @@ DeviceLimits device_limits() {
   return {attribute(cudaDevAttrMultiProcessorCount), attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
 }
 
-cudaKernel_t load_kernel(const std::string& source, const char* name) {
+std::vector<cudaKernel_t> load_kernels(std::span<const std::string> sources, const char* name) {
   struct Loaded {
     std::string code;  // Loading is lazy, so the code is kept.
     cudaKernel_t kernel = nullptr;
@@ -65,15 +66,22 @@ cudaKernel_t load_kernel(const std::string& source, const char* name) {
   static std::map<std::string, Loaded> cache;
 
   const std::scoped_lock lock(mutex);
-  Loaded& loaded = cache[source];
-  if (loaded.kernel == nullptr) {
-    loaded.code = compile(source, architecture()).code;
+  std::map<std::string, std::future<Compiled>> compiling;
+  for (const std::string& source : sources) {
+    if (cache[source].kernel == nullptr && !compiling.contains(source))
+      compiling[source] = std::async(std::launch::async, compile, source, architecture());
+  }
+  for (auto& [source, compiled] : compiling) {
+    Loaded& loaded = cache[source];
+    loaded.code = compiled.get().code;
     cudaLibrary_t library = nullptr;
     check(cudaLibraryLoadData(&library, loaded.code.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
           "load a kernel");
     check(cudaLibraryGetKernel(&loaded.kernel, library, name), "find a kernel");
   }
-  return loaded.kernel;
+  std::vector<cudaKernel_t> kernels;
+  for (const std::string& source : sources) kernels.push_back(cache[source].kernel);
+  return kernels;
 }
 
 std::shared_ptr<std::byte> allocate(std::size_t bytes) {

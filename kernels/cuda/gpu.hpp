@@ -18,8 +18,9 @@ namespace equipde::cuda {
 
 [[nodiscard]] DeviceLimits device_limits();
 
-/// The one kernel in this text. Each text is compiled once per process.
-[[nodiscard]] cudaKernel_t load_kernel(const std::string& source, const char* name);
+/// The one kernel in each text, which has this name. Each text is compiled once per process, and new ones
+/// side by side.
+[[nodiscard]] std::vector<cudaKernel_t> load_kernels(std::span<const std::string> sources, const char* name);
 
 [[nodiscard]] std::shared_ptr<std::byte> allocate(std::size_t bytes);
 

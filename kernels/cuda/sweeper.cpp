@@ -92,13 +92,15 @@ class CudaSweeper final : public Sweeper {
     RowSums job{row_address(plane, first_row), static_cast<int>(pitch_), setup_.grid.x.cells,
                 reinterpret_cast<double*>(sum_memory_.at_least(sums.size_bytes()))};
     std::array<void*, 1> arguments{&job};
-    launch_unchecked(load_kernel(row_sums_source(setup_.precision), "sum_rows"),
-                     {dim3(static_cast<unsigned>(sums.size())), dim3(warp_size)}, arguments);
+    if (sum_kernel_ == nullptr)
+      sum_kernel_ = load_kernels(std::array{row_sums_source(setup_.precision)}, "sum_rows").front();
+    launch_unchecked(sum_kernel_, {dim3(static_cast<unsigned>(sums.size())), dim3(warp_size)}, arguments);
     download(std::as_writable_bytes(sums), job.sums);
   }
 
   std::vector<Extent> advance(Slots& slots, std::span<const Level> levels) override {
     if (levels.empty()) return {};
+    add_kernels(levels);
     // Everything is sent before the first launch, so that launches queue up without waiting.
     const std::vector<PassLevel> records = send_ghosts(levels);
     std::vector<OrderedKey> keys(2 * levels.back().program->watched.size());
@@ -106,7 +108,7 @@ class CudaSweeper final : public Sweeper {
 
     for (std::size_t first = 0; first < levels.size();) {
       const Program& program = *levels[first].program;
-      const Kernel& kernel = kernel_for(levels[first]);
+      const Kernel& kernel = kernels_.at(&program);
       int count = 1;
       while (count < kernel.tiling.depth && first + count < levels.size() &&
              levels[first + count].program == &program) {
@@ -141,16 +143,26 @@ class CudaSweeper final : public Sweeper {
     return plane.get() + row * pitch_ * sizeof(Real);
   }
 
-  const Kernel& kernel_for(const Level& level) {
-    const Program& program = *level.program;
-    if (const auto found = kernels_.find(&program); found != kernels_.end()) return found->second;
-    const BufferPlan plan = plan_buffers(program);
-    if (plan.reach > setup_.reach) throw std::logic_error("a program reaches farther than its sweeper");
-    const Tiling tiling = choose_tiling(setup_, plan.needs(), limits_, request_);
-    const auto walls = level.ghosts ? std::span(*level.ghosts) : std::span<const Ghosts>();
-    const cudaKernel_t function =
-        load_kernel(sweep_source(program, plan, setup_.precision, tiling.shape, walls), "sweep");
-    return kernels_[&program] = {plan, tiling, function, curves_.tables_of(curves_of(program, walls))};
+  /// For the programs that are new, all at once.
+  void add_kernels(std::span<const Level> levels) {
+    std::map<const Program*, Kernel> added;
+    std::vector<Kernel*> in_order;
+    std::vector<std::string> sources;
+    for (const Level& level : levels) {
+      const Program& program = *level.program;
+      if (kernels_.contains(&program) || added.contains(&program)) continue;
+      const BufferPlan plan = plan_buffers(program);
+      if (plan.reach > setup_.reach) throw std::logic_error("a program reaches farther than its sweeper");
+      const Tiling tiling = choose_tiling(setup_, plan.needs(), limits_, request_);
+      const auto walls = level.ghosts ? std::span(*level.ghosts) : std::span<const Ghosts>();
+      added[&program] = {plan, tiling, nullptr, curves_.tables_of(curves_of(program, walls))};
+      in_order.push_back(&added[&program]);
+      sources.push_back(sweep_source(program, plan, setup_.precision, tiling.shape, walls));
+    }
+    if (added.empty()) return;
+    const std::vector<cudaKernel_t> functions = load_kernels(sources, "sweep");
+    for (std::size_t i = 0; i < functions.size(); ++i) in_order[i]->function = functions[i];
+    kernels_.merge(added);
   }
 
   /// Launches a pass on the planes in `slots`, and replaces them with its results.
@@ -190,7 +202,7 @@ class CudaSweeper final : public Sweeper {
   std::vector<Real> scalars_of(std::span<const Level> levels) {
     std::vector<Real> scalars;
     for (const Level& level : levels) {
-      const int count = kernel_for(level).plan.scalar_count;
+      const int count = kernels_.at(level.program).plan.scalar_count;
       if (std::ssize(level.scalars) < count) throw std::logic_error("a level has too few scalars");
       scalars.insert(scalars.end(), level.scalars.begin(), level.scalars.begin() + count);
     }
@@ -260,6 +272,7 @@ class CudaSweeper final : public Sweeper {
   GhostLayout ghost_layout_;
   PlanePool pool_;
   std::map<const Program*, Kernel> kernels_;
+  cudaKernel_t sum_kernel_ = nullptr;
   DeviceCurves curves_;
 
   Arena level_memory_, ghost_memory_, sum_memory_, workspace_;

@@ -1,6 +1,7 @@
 // Stands in for NVRTC in emulated tests: the host compiler builds the same text, with the test's sanitizer.
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -29,7 +30,7 @@ std::optional<std::string> compiler_problem(int /*architecture*/) { return std::
 
 Compiled compile(const std::string& source, int /*architecture*/) {
   static const ScratchFolder folder;
-  static int count = 0;
+  static std::atomic count = 0;
   const std::string stem = folder.path / std::to_string(++count);
   const std::string_view head = std::string_view(source).substr(0, source.find("(const __grid_constant__"));
   const std::string_view name = head.substr(head.rfind(' ') + 1);
