@@ -18,10 +18,8 @@ INSTANTIATE_TEST_SUITE_P(Emulated, SweeperConformance,
                          testing::PrintToStringParamName());
 
 int launches_for(const SweepTrial& trial) {
-  const int before = emulation::launch_count();
-  trial.expect_matches_reference(
-      trial.run([](const SweeperSetup& setup) { return cuda::make_sweeper(setup); }));
-  return emulation::launch_count() - before;
+  const auto make = [](const SweeperSetup& setup) { return cuda::make_sweeper(setup); };
+  return emulation::traffic_of([&] { trial.expect_matches_reference(trial.run(make)); }).launches;
 }
 
 TEST(EmulatedSweeper, SmallGridTakesOneLaunchAndALargerOneEightLevelsEach) {
@@ -33,6 +31,42 @@ TEST(EmulatedSweeper, SmallGridTakesOneLaunchAndALargerOneEightLevelsEach) {
   SweepTrial large(trial_grid(225, 17), Precision::f32, 1);
   large.add_levels(16, program, {0.2});
   EXPECT_EQ(launches_for(large), 2);
+}
+
+/// A sweeper whose slot 0 holds the trial's.
+struct Started {
+  explicit Started(const SweepTrial& trial)
+      : sweeper(make_emulated(trial.setup)), slots{sweeper->make_plane()} {
+    sweeper->write_rows(slots[0], 0, trial.initial[0]);
+  }
+
+  std::unique_ptr<Sweeper> sweeper;
+  Slots slots;
+};
+
+TEST(EmulatedSweeper, OnlyTheFirstCallSendsWallsAndCurves) {
+  Program program = samples::tabulated_heat();
+  program.curves = {samples::sine_curve(1000)};
+  SweepTrial trial(trial_grid(9, 9), Precision::f64, 2);
+  trial.add_levels(4, program, {0.2});
+  Started run(trial);
+  const auto advance = [&] { run.sweeper->advance(run.slots, trial.levels); };
+  EXPECT_GT(emulation::traffic_of(advance).bytes_up, 1000 * sizeof(double));
+  const emulation::Traffic later = emulation::traffic_of(advance);
+  EXPECT_EQ(later.bytes_up, 4 * (sizeof(cuda::PassLevel) + sizeof(double)));
+  EXPECT_EQ(later.bytes_down, 0);
+  EXPECT_EQ(later.waits, 2);
+  EXPECT_EQ(later.allocations, 0);
+}
+
+TEST(EmulatedSweeper, SummingDownloadsOnlyTheSums) {
+  const Started run(SweepTrial(trial_grid(100, 7), Precision::f64, 0));
+  std::array<double, 7> sums{};
+  const emulation::Traffic traffic =
+      emulation::traffic_of([&] { run.sweeper->sum_rows(run.slots[0], 0, sums); });
+  EXPECT_EQ(traffic.launches, 1);
+  EXPECT_EQ(traffic.waits, 1);
+  EXPECT_EQ(traffic.bytes_up + traffic.bytes_down, sizeof sums);
 }
 
 TEST(EmulatedSweeper, TileShapeDoesNotChangeTheBits) {

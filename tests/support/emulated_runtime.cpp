@@ -15,7 +15,7 @@ constexpr std::size_t allocation_alignment = 256;
 
 std::map<const char*, std::size_t> allocations;
 std::map<const void*, std::size_t> raised_shared_bytes;
-int launches = 0;
+equipde::emulation::Traffic traffic;
 
 bool on_device(const void* pointer, std::size_t bytes) {
   const auto* first = static_cast<const char*>(pointer);
@@ -39,12 +39,16 @@ cudaError_t launch(const void* kernel, dim3 grid, dim3 block, std::size_t shared
       block.x * block.y * block.z == 0 || block.x * block.y * block.z > 1024) {
     return cudaErrorInvalidValue;
   }
-  ++launches;
+  ++traffic.launches;
   run(grid, block, shared_bytes, [](void* call) { (*static_cast<decltype(thread)*>(call))(); }, &thread);
   return cudaSuccess;
 }
 
-int launch_count() { return launches; }
+Traffic traffic_of(const std::function<void()>& work) {
+  traffic = {};
+  work();
+  return traffic;
+}
 
 }  // namespace equipde::emulation
 
@@ -76,10 +80,14 @@ cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, int dev
   return valid_if(device == 0);
 }
 
-cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) { return cudaSuccess; }
+cudaError_t cudaStreamSynchronize(cudaStream_t /*stream*/) {
+  ++traffic.waits;
+  return cudaSuccess;
+}
 
 cudaError_t cudaMalloc(void** pointer, std::size_t bytes) {
   if (posix_memalign(pointer, allocation_alignment, bytes) != 0) return cudaErrorMemoryAllocation;
+  ++traffic.allocations;
   std::memset(*pointer, 0xff, bytes);
   allocations[static_cast<char*>(*pointer)] = bytes;
   return cudaSuccess;
@@ -106,6 +114,8 @@ cudaError_t cudaMemcpy(void* to, const void* from, std::size_t bytes, cudaMemcpy
   if (bytes == 0) return cudaSuccess;
   const bool upload = kind == cudaMemcpyHostToDevice;
   if (on_device(to, bytes) != upload || on_device(from, bytes) == upload) return cudaErrorInvalidValue;
+  ++traffic.waits;
+  (upload ? traffic.bytes_up : traffic.bytes_down) += bytes;
   std::memcpy(to, from, bytes);
   return cudaSuccess;
 }

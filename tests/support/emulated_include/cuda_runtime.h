@@ -54,8 +54,16 @@ namespace equipde::emulation {
 cudaError_t launch(const void* kernel, dim3 grid, dim3 block, std::size_t shared_bytes,
                    std::function<void()> thread);
 
-/// How many kernels have run in this process.
-[[nodiscard]] int launch_count();
+/// What the host has asked of the GPU.
+struct Traffic {
+  int launches = 0;
+  int waits = 0;  ///< Synchronizations, and copies, which wait too.
+  int allocations = 0;
+  std::size_t bytes_up = 0;
+  std::size_t bytes_down = 0;
+};
+
+[[nodiscard]] Traffic traffic_of(const std::function<void()>& work);
 
 }  // namespace equipde::emulation
 
