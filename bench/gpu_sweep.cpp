@@ -1,6 +1,6 @@
 // Times the sweep alone on a walled heat problem, over operator, precision, size, depth and tile shape.
 // Prints CSV, in which 0 stands for the sweeper's own choice. `gpu_sweep cpu` times the CPU sweeper instead.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <chrono>

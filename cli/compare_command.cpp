@@ -1,5 +1,6 @@
 // equipde compare
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,5 +1,5 @@
 // equipde inspect: an operator's certificate, stable step, accuracy and origin.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <string>

@@ -1,5 +1,5 @@
 // equipde invariants: the five invariants of a field from a file.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 // The summary that --json prints.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 

@@ -1,5 +1,5 @@
 // equipde pinn
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,6 @@
 // equipde plot
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/commands.hpp"
 #include "cli/json.hpp"

@@ -1,5 +1,5 @@
 // equipde solve
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands.hpp"
 #include "cli/json.hpp"

@@ -1,5 +1,5 @@
 // equipde train
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/commands.hpp"
 #include "cli/json.hpp"

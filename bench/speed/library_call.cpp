@@ -1,6 +1,6 @@
 // Usage: library_call THREADS solve CASE.toml | invariants FIELD | compare CASE.toml | train MODEL.h5
 // Makes one call of the C++ library, and prints the seconds that it took.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <omp.h>
 
 #include <chrono>

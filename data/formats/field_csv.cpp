@@ -1,5 +1,5 @@
 // Finds the rectangle of numbers in a CSV file, and refuses whatever could be read in two ways.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

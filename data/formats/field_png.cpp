@@ -1,5 +1,5 @@
 // Greyscale PNG pictures through libpng, with no gamma or colour correction: the levels are data.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <png.h>
 
 #include <array>

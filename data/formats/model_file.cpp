@@ -1,6 +1,6 @@
 #include "data/formats/model_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "data/hdf5/checked_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <sstream>
 

@@ -1,6 +1,6 @@
 #include "data/pictures/axis_ticks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "data/pictures/bitmap.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <png.h>
 
 #include "data/error.hpp"

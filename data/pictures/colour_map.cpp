@@ -1,6 +1,7 @@
 #include "data/pictures/colour_map.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "data/pictures/gif_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gif_lib.h>
 
 #include <array>

@@ -1,6 +1,7 @@
 #include "data/pictures/picture_page.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

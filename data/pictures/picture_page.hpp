@@ -1,7 +1,7 @@
 // A gnuplot script for a page of panels, laid out in pixels from its top left corner.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <filesystem>

@@ -1,6 +1,7 @@
 #include "data/runs/checkpoint_slots.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 #include <cstring>

@@ -2,6 +2,7 @@
 #include "data/runs/migration.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

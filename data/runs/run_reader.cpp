@@ -1,6 +1,6 @@
 #include "data/runs/run_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,7 @@
 #include "data/settings/setting_values.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -3,7 +3,7 @@
 #include <ATen/ATen.h>
 #include <ATen/Parallel.h>
 #include <ATen/core/dispatch/Dispatcher.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <omp.h>
 #include <torch/nn/module.h>
 

@@ -1,7 +1,7 @@
 #include "models/pinn/design.hpp"
 
 #include <ATen/ATen.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,7 +1,7 @@
 #include "models/pinn/loader.hpp"
 
 #include <ATen/ATen.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

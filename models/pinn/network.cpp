@@ -1,7 +1,7 @@
 #include "models/pinn/network.hpp"
 
 #include <ATen/ATen.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "models/constraints/symmetry.hpp"
 #include "models/tensors/tensor_system.hpp"

@@ -1,6 +1,6 @@
 #include "solver/analysis/comparison_files.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

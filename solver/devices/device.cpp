@@ -1,6 +1,6 @@
 #include "solver/devices/device.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "data/error.hpp"
 #include "kernels/cpu/sweeper.hpp"

@@ -1,6 +1,6 @@
 #include "solver/operators/certificate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

@@ -1,6 +1,7 @@
 #include "solver/operator.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

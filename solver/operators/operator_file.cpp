@@ -1,6 +1,6 @@
 #include "solver/operators/operator_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <stdexcept>

@@ -1,6 +1,6 @@
 #include "solver/runs/memory_run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "data/error.hpp"

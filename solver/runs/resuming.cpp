@@ -1,6 +1,7 @@
 #include "solver/runs/resuming.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <iterator>

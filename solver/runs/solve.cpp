@@ -1,6 +1,6 @@
 #include "solver/solve.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "data/base/checksum.hpp"
 #include "data/error.hpp"

@@ -1,6 +1,6 @@
 #include "tests/cli/program.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <sys/wait.h>
 

@@ -1,6 +1,6 @@
 #include "solver/analysis/roundness.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <cmath>

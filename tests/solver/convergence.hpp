@@ -1,7 +1,7 @@
 // Measures an order of convergence.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "data/field_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <cmath>

@@ -1,6 +1,6 @@
 #include "solver/case_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include "data/error.hpp"

@@ -1,5 +1,5 @@
 // Several processes give the bits of a single one, and fail as one. Threads stand in for them.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <omp.h>
 

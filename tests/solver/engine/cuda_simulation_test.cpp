@@ -1,5 +1,5 @@
 // Whole runs through the CUDA sweeper against the CPU. Built twice: for emulation, and for a real GPU.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>

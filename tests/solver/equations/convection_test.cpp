@@ -1,5 +1,5 @@
 // Walls whose gradient depends on their own value, and walls that move in time.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <cmath>

@@ -1,5 +1,5 @@
 // Equations other than heat, on the same engine.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 
 #include <cmath>

@@ -1,5 +1,5 @@
 // The heat equation against its exact solutions and its conservation laws.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 #include <omp.h>
 

@@ -1,6 +1,6 @@
 // Steps with noise, against the statistics of equations that can be solved. Each tolerance on a mean over
 // cells is about four standard errors.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gtest/gtest.h>
 #include <omp.h>
 

@@ -1,5 +1,5 @@
 // Step sizes, error control and divergence.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <cmath>

@@ -1,5 +1,5 @@
 // Equations whose solutions oscillate or travel, against their exact solutions and conservation laws.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <cmath>
