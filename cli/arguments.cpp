@@ -155,7 +155,7 @@ std::string explain(const CLI::App& program, const CLI::ParseError& error) {
   if (given.empty()) {
     for (const CLI::App* command : program.get_subcommands({})) valid.push_back(command->get_name());
     if (unknown.empty()) return fmt::format("give a command ({}), or --help", fmt::join(valid, ", "));
-    return unknown_name("command", unknown.front(), valid);
+    return unknown_choice("command", unknown.front(), valid);
   }
   if (!unknown.empty() && unknown.front().starts_with("--")) {
     for (const CLI::Option* option : level.get_options()) valid.push_back(option->get_name());

@@ -30,8 +30,15 @@ class WriteError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// `unknown <kind> "<name>"; did you mean "<nearest of valid>"?`
+/// `; did you mean "<nearest of valid>"?`, or nothing if none is near.
+[[nodiscard]] std::string suggestion(std::string_view name, std::span<const std::string> valid);
+
+/// `unknown <kind> "<name>"`, with that suggestion.
 [[nodiscard]] std::string unknown_name(std::string_view kind, std::string_view name,
                                        std::span<const std::string> valid);
+
+/// The same, but for a short list of choices, which it names if none is near.
+[[nodiscard]] std::string unknown_choice(std::string_view kind, std::string_view name,
+                                         std::span<const std::string> choices);
 
 }  // namespace equipde

@@ -68,7 +68,7 @@ Json train_compact_network(const Training& training) {
 Json train(const Training& training) {
   const std::vector<std::string> models{"compact", "se2-cnn", "r2-cnn"};
   if (std::ranges::count(models, training.model) == 0) {
-    throw InputError("--model", unknown_name("model", training.model, models));
+    throw InputError("--model", unknown_choice("model", training.model, models));
   }
   if (training.seed < 0) {
     throw InputError("--seed", fmt::format("{} is negative; use 0 or more", training.seed));

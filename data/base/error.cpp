@@ -1,6 +1,7 @@
 #include "data/error.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
@@ -31,16 +32,39 @@ int edit_distance(std::string_view a, std::string_view b) {
   return cost[a.size()][b.size()];
 }
 
+constexpr std::size_t longest_name = 64;
+
+/// Whether one slip in every three letters explains `typed`, or it is the other's beginning.
+bool is_near(std::string_view typed, std::string_view valid) {
+  constexpr std::size_t shortest_beginning = 3;
+  const auto slips = static_cast<int>(std::min(typed.size(), valid.size() + 1) / 3);
+  return edit_distance(typed, valid) <= 2 * slips + 1 ||
+         (typed.size() >= shortest_beginning && valid.starts_with(typed));
+}
+
 }  // namespace
 
+std::string suggestion(std::string_view name, std::span<const std::string> valid) {
+  name = name.substr(0, longest_name);
+  std::vector<std::string_view> near;
+  for (const std::string_view candidate : valid) {
+    if (is_near(name, candidate.substr(0, longest_name))) near.push_back(candidate);
+  }
+  if (near.empty()) return "";
+  return fmt::format(R"(; did you mean "{}"?)", std::ranges::min(near, {}, [&](std::string_view candidate) {
+                       return edit_distance(name, candidate.substr(0, longest_name));
+                     }));
+}
+
 std::string unknown_name(std::string_view kind, std::string_view name, std::span<const std::string> valid) {
-  constexpr std::size_t longest = 64;
-  name = name.substr(0, longest);
-  const auto nearest = std::ranges::min_element(valid, {}, [&](std::string_view candidate) {
-    return edit_distance(name, candidate.substr(0, longest));
-  });
-  if (nearest == valid.end()) return fmt::format("unknown {} \"{}\"", kind, name);
-  return fmt::format(R"(unknown {} "{}"; did you mean "{}"?)", kind, name, *nearest);
+  return fmt::format(R"(unknown {} "{}"{})", kind, name.substr(0, longest_name), suggestion(name, valid));
+}
+
+std::string unknown_choice(std::string_view kind, std::string_view name,
+                           std::span<const std::string> choices) {
+  const std::string message = unknown_name(kind, name, choices);
+  return message.ends_with('?') ? message
+                                : fmt::format("{}; there are {}", message, fmt::join(choices, ", "));
 }
 
 }  // namespace equipde

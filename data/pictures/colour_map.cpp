@@ -37,8 +37,7 @@ ColourMap::ColourMap(std::string_view name) : is_diverging_(name == "coolwarm") 
     }
     names.emplace_back(map.name);
   }
-  throw InputError(
-      fmt::format("{} There are {}", unknown_name("colour map", name, names), fmt::join(names, ", ")));
+  throw InputError(unknown_choice("colour map", name, names));
 }
 
 Colour ColourMap::at(double share) const {

@@ -37,7 +37,7 @@ void check_keys(const Setting& table, Names known) {
   for (const Setting& entry : as_table(table)) {
     if (contains(known, entry.key)) continue;
     const std::string kind = table.path.empty() ? "section" : fmt::format("[{}] key", table.path);
-    throw InputError(entry.where, unknown_name(kind, entry.key, known));
+    throw InputError(entry.where, unknown_choice(kind, entry.key, known));
   }
 }
 

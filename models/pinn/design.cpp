@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <regex>
 
 #include "data/error.hpp"
 #include "models/pinn/random_fields.hpp"
@@ -23,6 +24,14 @@ constexpr int most_reach = 24;
 constexpr std::size_t most_training_cells = std::size_t{256} * 256;
 
 Extent extent_of(const Tensor& values) { return {values.min().item<double>(), values.max().item<double>()}; }
+
+/// Without a vector's components or a single derivative, formulas can only be written in invariants.
+bool names_a_direction(const Case& problem) {
+  const std::regex direction(R"(\b(dx|dy|curl) ?\(|\[|\.[xy]\b)");
+  const auto has_one = [&](const Formula& formula) { return std::regex_search(formula.value, direction); };
+  return std::ranges::any_of(problem.unknowns, has_one, &Unknown::equation) ||
+         std::ranges::any_of(problem.parameters, has_one, &Parameter::formula);
+}
 
 Operator residual_operator(const Case& problem) {
   const bool is_builtin = std::ranges::count(builtin_operator_names(), problem.operator_name.value) > 0;
@@ -217,7 +226,7 @@ Design design_for(const Case& problem, const System& system) {
                 .conservation = options.conservation,
                 .positivity = options.positivity};
   const Traits traits(system, design.op.certificate);
-  if (traits.is_directed) design.network = PinnOptions::Network::plain;
+  if (traits.is_directed || names_a_direction(problem)) design.network = PinnOptions::Network::plain;
   design.unknowns = with_ranges(problem, system, design);
   if (design.network == PinnOptions::Network::group && !traits.is_linear) {
     design.averages_mirrors = std::ranges::none_of(problem.unknowns, [](const Unknown& unknown) {

@@ -11,6 +11,7 @@
 #include "models/pinn/traits.hpp"
 #include "solver/case_file.hpp"
 #include "solver/case_grid.hpp"
+#include "solver/cases/case_tables.hpp"
 
 namespace equipde::pinn {
 namespace {
@@ -35,6 +36,16 @@ FormulaOrFile trained_data(const Parameter& parameter, const ModelFile& model, c
                                                                       : FormulaOrFile{{"1", ""}};
 }
 
+std::vector<std::array<double, 2>> trained_points(const Table& table, const ModelFile& model) {
+  const auto kept = model.weights.find("tables." + table.name);
+  if (kept == model.weights.end() || kept->second.values.size() < 2)
+    throw InputError(fmt::format("tables.{} is missing", table.name));
+  const std::vector<double>& numbers = kept->second.values;
+  std::vector<std::array<double, 2>> points(numbers.size() / 2);
+  for (std::size_t i = 0; i < points.size(); ++i) points[i] = {numbers[i], numbers[points.size() + i]};
+  return points;
+}
+
 /// Its grid, parameters, equations and walls. It reads no file, and must not outlive the model.
 Case trained_case(const ModelFile& model, const std::string& where, const Case& given) try {
   const auto found = model.training.find("case");
@@ -43,6 +54,9 @@ Case trained_case(const ModelFile& model, const std::string& where, const Case& 
   Case trained = parse_case(*text, "its case");
   for (Parameter& parameter : trained.parameters) {
     if (parameter.formula.file) parameter.formula = trained_data(parameter, model, given);
+  }
+  for (Table& table : trained.tables) {
+    if (table.file) table.points = trained_points(table, model);
   }
   for (Unknown& unknown : trained.unknowns) unknown.initial = {{"0", ""}};
   trained.integrals.clear();
@@ -103,6 +117,11 @@ Tensor fingerprint(const System& system, const Design& design) {
 
 void keep_case(const Case& problem, ModelFile& model) {
   model.training["case"] = problem.text;
+  for (const Table& table : problem.tables) {
+    if (!table.file) continue;
+    std::vector<double> numbers = numbers_of(table);
+    model.weights["tables." + table.name] = {{2, numbers.size() / 2}, std::move(numbers)};
+  }
   for (const Parameter& parameter : problem.parameters) {
     if (!parameter.formula.file) continue;
     Field cells = read_cells(parameter.formula, problem.grid);

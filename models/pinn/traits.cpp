@@ -126,6 +126,9 @@ void check_supported(const Case& problem) {
   if (std::ssize(problem.unknowns) > most_unknowns)
     throw InputError(where, fmt::format("a PINN takes at most {} fields", most_unknowns));
   for (const Unknown& unknown : problem.unknowns) {
+    if (unknown.is_defined || unknown.component)
+      throw InputError(unknown.equation.where,
+                       "a PINN takes only scalar fields that evolve; make a definition a parameter");
     if (!unknown.holds.empty())
       throw InputError(unknown.holds.front().region.where, "a PINN cannot hold regions; remove hold");
   }
@@ -135,6 +138,9 @@ void check_supported(const System& system) {
   for (const Equation& equation : system.equations) {
     if (equation.derivative_of)
       throw InputError(equation.rate.where, "a PINN takes only equations of first order in time");
+    if (equation.rate.value.depends(on_sums) || !system.boundary_sums.empty())
+      throw InputError(equation.rate.where,
+                       "a PINN sees only a cell's surroundings, so it cannot learn an integral");
     if (equation.rate.value.depends(on_noise))
       throw InputError(equation.rate.where, "a PINN cannot learn a step with noise() in it");
   }

@@ -1,6 +1,7 @@
 // A problem to solve, as a case file states it.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "data/field_file.hpp"
+#include "data/formats/csv_points.hpp"
 #include "kernels/grid.hpp"
 #include "solver/cases/field_view.hpp"
 #include "solver/expressions/formula.hpp"
@@ -30,6 +32,11 @@ struct Wall {
 
   Kind kind = Kind::gradient;
   Formula formula{"0", ""};
+  /// For a component of a vector: whether the formula gives the whole vector, or `sign` times this component.
+  bool is_vector = false;
+  double sign = 1;
+
+  [[nodiscard]] bool is_named() const { return !formula.where.empty(); }
 };
 
 /// Keeps an unknown at `value` in the cells where `region` is not zero.
@@ -38,7 +45,28 @@ struct Hold {
   Formula value;
 };
 
+/// A function of one number, given by points.
+struct Table {
+  struct File {
+    std::filesystem::path path;
+    std::optional<CsvColumn> x;
+    std::optional<CsvColumn> y;
+  };
+
+  std::string name;
+  std::string where;
+  std::vector<std::array<double, 2>> points;  ///< If there are any, they stand in for the file.
+  std::optional<File> file;
+};
+
+/// A scalar field that the run saves. The two components of a vector follow each other, and their formulas
+/// give the whole vector.
 struct Unknown {
+  struct Component {
+    std::string vector;  ///< Its name.
+    Axis axis;
+  };
+
   std::string name;
   Formula equation;
   FormulaOrFile initial;
@@ -50,6 +78,8 @@ struct Unknown {
   std::vector<FormulaOrFile> initial_derivatives;
   std::vector<Hold> holds;   ///< Where they overlap, the last one counts.
   bool is_positive = false;  ///< Declared never to be negative; `pinn` keeps it so.
+  bool is_defined = false;   ///< Its equation is "NAME = ...", and it has no initial state.
+  std::optional<Component> component;
 };
 
 /// A point of the grid's rectangle, walls included, at which every unknown is recorded.
@@ -108,6 +138,7 @@ struct Case {
   Grid grid;
   std::optional<Formula> domain;  ///< The cells where it is zero are left out.
   std::vector<Parameter> parameters;
+  std::vector<Table> tables;
   std::vector<Unknown> unknowns;
   Timing time;
   Located<std::string> operator_name{"learned", ""};

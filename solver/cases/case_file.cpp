@@ -1,6 +1,6 @@
 #include "solver/case_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
@@ -10,10 +10,13 @@
 
 #include "data/error.hpp"
 #include "data/files/input_file.hpp"
-#include "data/runs/run_file.hpp"
 #include "data/settings/setting_values.hpp"
 #include "solver/case_grid.hpp"
+#include "solver/cases/case_fields.hpp"
 #include "solver/cases/case_pinn.hpp"
+#include "solver/cases/case_tables.hpp"
+#include "solver/cases/case_values.hpp"
+#include "solver/expressions/parser.hpp"
 #include "solver/operator.hpp"
 
 namespace equipde {
@@ -22,135 +25,9 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t max_file_bytes = 1 << 20;
-constexpr int max_initial_derivative = 3;
 constexpr int max_frames = 100'000;
 constexpr double least_tolerance = 1e-14;
 constexpr double most_tolerance = 0.1;
-constexpr PerSide<std::string_view> side_names{"left", "right", "bottom", "top"};
-
-Formula read_formula(const Setting& setting) {
-  if (const auto* text = std::get_if<std::string>(&setting.value)) return {*text, setting.where};
-  if (setting.find("file") != nullptr) {
-    throw InputError(
-        setting.where,
-        fmt::format("{} cannot come from a file; make the file a parameter, and use its name here",
-                    setting.path));
-  }
-  if (!std::holds_alternative<double>(setting.value) &&
-      !std::holds_alternative<std::int64_t>(setting.value)) {
-    refuse(setting, "a number or an expression in quotes");
-  }
-  return {fmt::format("{}", as_number(setting)), setting.where};
-}
-
-FormulaOrFile read_formula_or_file(Setting& setting, const fs::path& folder) {
-  if (!std::holds_alternative<Setting::Table>(setting.value)) return {read_formula(setting)};
-  check_keys(setting, {"file"});
-  Setting& name = required(setting, "file");
-  if (as_text(name).empty()) refuse(name, "a file's name");
-  // A name typed on the command line may be completed by the shell, from the working folder.
-  std::error_code ignored;
-  if (name.where == assigned_where && fs::exists(FieldSource(as_text(name)).file, ignored)) {
-    name.value = fs::absolute(as_text(name)).string();
-  }
-  return {{"", name.where}, FieldSource(as_text(name), folder)};
-}
-
-/// The entry `a` or `b` of `table`, if any. An override displaces the file's alternative; other clashes are
-/// refused.
-const Setting* one_of(Setting& table, std::string_view a, std::string_view b) {
-  const Setting* first = table.find(a);
-  const Setting* second = table.find(b);
-  if (first == nullptr || second == nullptr) return first != nullptr ? first : second;
-  const bool first_is_override = first->where == assigned_where;
-  if (first_is_override == (second->where == assigned_where)) {
-    throw InputError(second->where, fmt::format("{} has both {} and {}; keep one", table.path, a, b));
-  }
-  std::erase_if(std::get<Setting::Table>(table.value).entries,
-                [&](const Setting& entry) { return entry.key == (first_is_override ? b : a); });
-  return table.find(first_is_override ? a : b);
-}
-
-Wall read_wall(Setting& wall) {
-  constexpr std::string_view expected = "{ value = ... } or { gradient = ... }";
-  if (!std::holds_alternative<Setting::Table>(wall.value)) refuse(wall, expected);
-  check_keys(wall, {"value", "gradient"});
-  const Setting* given = one_of(wall, "value", "gradient");
-  if (given == nullptr) refuse(wall, expected);
-  return {given->key == "value" ? Wall::Kind::value : Wall::Kind::gradient, read_formula(*given)};
-}
-
-void read_boundary(Setting& boundary, const Case& problem, Unknown& unknown) {
-  check_keys(boundary, {"left", "right", "bottom", "top", "edge", "all"});
-  Setting* all = boundary.find("all");
-  const Wall rest = all != nullptr ? read_wall(*all) : Wall{};
-  for (const Side side : all_sides) {
-    Setting* named = boundary.find(side_names[index_of(side)]);
-    if (!problem.grid.along(normal_of(side)).periodic) {
-      unknown.walls[index_of(side)] = named != nullptr ? read_wall(*named) : rest;
-    } else if (named != nullptr) {
-      throw InputError(named->where,
-                       fmt::format("there is no {} wall, since {} is periodic; remove one or the other",
-                                   named->key, normal_of(side) == Axis::x ? "x" : "y"));
-    }
-  }
-  Setting* edge = boundary.find("edge");
-  if (problem.domain) {
-    unknown.edge = edge != nullptr ? read_wall(*edge) : rest;
-  } else if (edge != nullptr) {
-    throw InputError(edge->where,
-                     "there is no edge, since the grid has no domain; set grid.domain, or use all");
-  }
-}
-
-std::vector<Hold> read_holds(const Setting& list) {
-  constexpr std::string_view expected = R"([{ where = "...", value = ... }])";
-  std::vector<Hold> holds;
-  for (const Setting& item : as_list(list, expected)) {
-    if (!std::holds_alternative<Setting::Table>(item.value)) refuse(list, expected);
-    check_keys(item, {"where", "value"});
-    holds.push_back({read_formula(required(item, "where")), read_formula(required(item, "value"))});
-  }
-  return holds;
-}
-
-std::vector<FormulaOrFile> read_initial_derivatives(Setting& table, const fs::path& folder) {
-  std::vector<FormulaOrFile> derivatives;
-  for (int order = 1; order <= max_initial_derivative; ++order) {
-    if (Setting* given = table.find("initial_" + std::string(order, 't'))) {
-      derivatives.resize(order - 1, {{"0", table.where}});
-      derivatives.push_back(read_formula_or_file(*given, folder));
-    }
-  }
-  return derivatives;
-}
-
-Unknown read_unknown(Setting& table, const Case& problem) {
-  if (!std::holds_alternative<Setting::Table>(table.value)) {
-    throw InputError(table.where,
-                     fmt::format("{} belongs in a field's own table, such as [fields.u]", table.key));
-  }
-  if (is_reserved_in_run_file(table.key)) {
-    throw InputError(
-        table.where,
-        fmt::format(R"(a field cannot be called "{0}", since the run file uses /{0})", table.key));
-  }
-  check_keys(table, {"equation", "initial", "exact", "boundary", "hold", "initial_t", "initial_tt",
-                     "initial_ttt", "positive"});
-  const Setting& equation = required(table, "equation");
-  Unknown unknown{table.key,
-                  {as_text(equation), equation.where},
-                  read_formula_or_file(required(table, "initial"), problem.folder)};
-  unknown.initial_derivatives = read_initial_derivatives(table, problem.folder);
-  if (const Setting* exact = table.find("exact")) unknown.exact = read_formula(*exact);
-  if (Setting* boundary = table.find("boundary")) read_boundary(*boundary, problem, unknown);
-  if (const Setting* holds = table.find("hold")) unknown.holds = read_holds(*holds);
-  if (const Setting* positive = table.find("positive")) {
-    if (!std::holds_alternative<bool>(positive->value)) refuse(*positive, "true or false");
-    unknown.is_positive = std::get<bool>(positive->value);
-  }
-  return unknown;
-}
 
 /// Works from the decimal digits of `end` in extended precision, so that the third of ten frames to 0.1 is at
 /// 0.03 and not 0.030000000000000006.
@@ -252,12 +129,43 @@ void check_series_names(const Case& problem) {
   }
 }
 
+void add_names(const Setting& setting, std::set<std::string, std::less<>>& names) {
+  if (const auto* text = std::get_if<std::string>(&setting.value)) {
+    for (const std::string_view name : Parser::variables_in(*text)) names.emplace(name);
+  } else if (const auto* list = std::get_if<Setting::List>(&setting.value)) {
+    for (const Setting& item : list->items) add_names(item, names);
+  } else if (const auto* table = std::get_if<Setting::Table>(&setting.value)) {
+    for (const Setting& entry : table->entries) {
+      if (entry.key != "file") add_names(entry, names);
+    }
+  }
+}
+
+/// Setting a parameter that nothing uses would change nothing, and is most likely a slip.
+void check_assigned_parameters(const Case& problem, const Setting& root) {
+  std::set<std::string, std::less<>> used;
+  for (const char* section : {"parameters", "fields", "integrals"}) {
+    if (const Setting* formulas = root.find(section)) add_names(*formulas, used);
+  }
+  if (const Setting* domain = required(root, "grid").find("domain")) add_names(*domain, used);
+  std::vector<std::string> in_use;
+  for (const Parameter& parameter : problem.parameters) {
+    if (used.contains(parameter.name)) in_use.push_back(parameter.name);
+  }
+  for (const auto& [name, formula] : problem.parameters) {
+    if (formula.where != assigned_where || used.contains(name)) continue;
+    throw InputError(formula.where, fmt::format(R"(no formula uses the parameter "{:.64}"{})", name,
+                                                suggestion(name, in_use)));
+  }
+}
+
 }  // namespace
 
 Case parse_case(std::string_view text, const fs::path& file, std::span<const std::string> overrides) {
   Setting root = parse_settings(text, file);
   for (const std::string& assignment : overrides) assign(root, assignment);
-  check_keys(root, {"grid", "parameters", "fields", "time", "solver", "probes", "integrals", "pinn"});
+  check_keys(root,
+             {"grid", "parameters", "tables", "fields", "time", "solver", "probes", "integrals", "pinn"});
 
   Case problem{.folder = file.parent_path(), .grid = read_grid(required(root, "grid"))};
   if (const Setting* domain = required(root, "grid").find("domain")) problem.domain = read_formula(*domain);
@@ -266,13 +174,20 @@ Case parse_case(std::string_view text, const fs::path& file, std::span<const std
       problem.parameters.push_back({entry.key, read_formula_or_file(entry, problem.folder)});
     }
   }
+  if (Setting* tables = root.find("tables")) {
+    for (Setting& entry : as_table(*tables)) problem.tables.push_back(read_table(entry, problem.folder));
+  }
   Setting* fields = root.find("fields");
   if (fields == nullptr || as_table(*fields).empty()) {
     throw InputError(root.where, "there is no field; add [fields.u] with an equation and an initial state");
   }
   for (Setting& entry : as_table(*fields)) {
-    problem.unknowns.push_back(read_unknown(entry, problem));
+    std::ranges::move(read_unknowns(entry, problem), std::back_inserter(problem.unknowns));
   }
+  if (std::ranges::all_of(problem.unknowns, &Unknown::is_defined))
+    throw InputError(problem.unknowns.front().equation.where,
+                     fmt::format(R"(no field evolves; give one an equation such as "{}_t = ...")",
+                                 as_table(*fields).front().key));
   problem.time = read_timing(required(root, "time"));
   problem.operator_name.where = root.where;
   if (Setting* solver = root.find("solver")) read_solver(*solver, problem);
@@ -288,6 +203,7 @@ Case parse_case(std::string_view text, const fs::path& file, std::span<const std
     problem.pinn = read_pinn_options(*pinn, problem.unknowns);
   }
   check_series_names(problem);
+  check_assigned_parameters(problem, root);
   problem.text = overrides.empty() ? std::string(text) : to_toml(root);
   return problem;
 }
@@ -312,6 +228,9 @@ std::vector<Located<fs::path>> data_files(const Case& problem) {
     if (data.file) files.push_back({data.file->file, data.where});
   };
   for (const Parameter& parameter : problem.parameters) add(parameter.formula);
+  for (const Table& table : problem.tables) {
+    if (table.file) files.push_back({table.file->path, table.where});
+  }
   for (const Unknown& unknown : problem.unknowns) {
     add(unknown.initial);
     std::ranges::for_each(unknown.initial_derivatives, add);

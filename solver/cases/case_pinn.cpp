@@ -1,6 +1,6 @@
 #include "solver/cases/case_pinn.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -29,7 +29,7 @@ PinnOptions::Range read_range(const Setting& range, std::span<const Unknown> unk
   if (unknown == unknowns.end()) {
     std::vector<std::string> names(unknowns.size());
     std::ranges::transform(unknowns, names.begin(), &Unknown::name);
-    throw InputError(range.where, unknown_name("field", range.key, names));
+    throw InputError(range.where, unknown_choice("field", range.key, names));
   }
   constexpr std::string_view expected = "[low, high], with low < high";
   const auto ends = as_list(range, expected, 2);

@@ -1,10 +1,11 @@
 #include "solver/engine/engine.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <set>
 
 #include "data/error.hpp"
 #include "solver/devices/block_sweeper.hpp"
@@ -31,14 +32,15 @@ Engine::Engine(const System& system, const StencilOperator& op, const SweeperSet
       longest_queue_(system.has_moving_walls() ? longest_queue_with_moving_walls : longest_queue) {
   for (const Equation& equation : system.equations) set_initial_state(equation);
   imposed_.resize(system.size());
+  static_cast<void>(walls.at(0, present_sums()));
   for (int f = 0; f < system.size(); ++f) {
     const Regions* regions = system.equations[f].regions.get();
     for (int owner = 0; regions != nullptr && owner < regions->owner_count(); ++owner) {
-      const auto [kind, data] = system.equations[f].condition_on(owner);
+      const auto [kind, data, is_named] = system.equations[f].condition_on(owner);
       const std::span<const Cut> cuts = regions->cuts(owner);
       if (kind != Wall::Kind::value || cuts.empty()) continue;
-      outlines_.push_back({f, data.value.depends(on_cell) ? cuts : cuts.first(1), PointSampler(data.value),
-                           data.value.depends(on_arguments)});
+      outlines_.push_back({f, data.value.depends(on_cell) ? cuts : cuts.first(1),
+                           PointSampler(data.value, sums_), data.value.depends(on_arguments | on_sums)});
     }
   }
   note_outline_values(0);
@@ -118,11 +120,17 @@ CompiledLevel& Engine::compile(std::span<const std::optional<Expr>> outputs, std
   for (Expr* value : values) {
     if (value->depends(on_whole_planes)) *value = substituted(*value, results);
   }
-  for (const NodeId id : tree.below(roots)) {
-    if (tree[id].kind == Node::Kind::sum) level.sums.push_back(tree[id].index);
-  }
+  place_definitions(values, level, with);
   level.lowered = lower(tree, own_outputs, own_watched, with.stencils, setup.grid.spacing,
                         std::bind_front(&Engine::plane_of, this));
+
+  level.has_walls = system.boundary_sums.empty() || reach(level.lowered.program) > 0;
+  std::set<int> sums;
+  if (level.has_walls) sums = system.boundary_sums;
+  for (const NodeId id : tree.below(roots)) {
+    if (tree[id].kind == Node::Kind::sum) sums.insert(tree[id].index);
+  }
+  level.sums.assign(sums.begin(), sums.end());
   return levels_.emplace_back(std::move(level));
 }
 
@@ -135,7 +143,8 @@ std::vector<CompiledLevel::Call> Engine::compile_calls(std::span<const NodeId> r
   std::map<std::pair<NodeId, int>, std::vector<NodeId>> by_operand;  // which comes after all that it contains
   for (const NodeId id : tree.below(roots)) {
     const Node& node = tree[id];
-    if (node.kind == Node::Kind::slot) next_slot = std::max(next_slot, node.index + 1);
+    if (node.kind == Node::Kind::slot && node.index < System::first_walled_slot)
+      next_slot = std::max(next_slot, node.index + 1);
     if (node.kind == Node::Kind::whole_plane) by_operand[{node.a, node.operation()}].push_back(id);
   }
   std::vector<CompiledLevel::Call> calls;
@@ -154,15 +163,45 @@ std::vector<CompiledLevel::Call> Engine::compile_calls(std::span<const NodeId> r
   return calls;
 }
 
+void Engine::place_definitions(std::span<Expr* const> values, CompiledLevel& level,
+                               const StencilOperator& with) {
+  if (system.walled.empty()) return;
+  Tree& tree = *system.tree;
+  const int count = static_cast<int>(system.walled.size());
+  std::map<NodeId, Expr> places;
+  for (const Expr* value : values) {
+    for (const int slot : slots_in(*value)) {
+      const int walled = slot - System::first_walled_slot;
+      if (slot < system.size()) continue;
+      places[tree.slot(slot).id] = tree.slot(walled < 0 ? slot + count : system.size() + walled);
+      if (walled < 0) continue;
+      level.definitions.resize(count);
+      const std::optional definition = system.definitions[system.walled[walled]].value.value;
+      if (level.definitions[walled] == nullptr)
+        level.definitions[walled] = &compile({&definition, 1}, {}, with);
+    }
+  }
+  if (level.definitions.empty()) return;
+  for (Expr* value : values) *value = substituted(*value, places);
+}
+
 void Engine::push(Slots& slots, CompiledLevel& level, std::initializer_list<double> arguments) {
   const double at_time = *arguments.begin();
-  if (queue_.size() == longest_queue_ || !level.sums.empty() || !level.calls.empty()) finish(slots);
+  const bool waits = !level.sums.empty() || !level.calls.empty() || !level.definitions.empty();
+  if (waits || queue_.size() == longest_queue_) finish(slots);
+  Slots defined(level.definitions.size());
+  for (std::size_t i = 0; i < defined.size(); ++i) {
+    if (level.definitions[i] != nullptr) defined[i] = result_of(slots, *level.definitions[i], at_time);
+  }
   for (const int sum : level.sums) sums_[sum] = integral(slots, sum, at_time);
   run_calls(slots, level, arguments);
-  note_outline_values(at_time);
+  if (!defined.empty()) slots.insert(slots.begin() + system.size(), defined.begin(), defined.end());
+
+  if (level.has_walls) note_outline_values(at_time);
   level.lowered.scalars.evaluate(arguments, scalars_, sums_);
   scalars_end_.push_back(scalars_.size());
-  queue_.push_back({&level.lowered.program, {}, walls.at(at_time), random_key});
+  queue_.push_back(
+      {&level.lowered.program, {}, level.has_walls ? walls.at(at_time, sums_) : nullptr, random_key});
 }
 
 void Engine::run_calls(Slots& slots, const CompiledLevel& level, std::initializer_list<double> arguments) {
@@ -182,14 +221,28 @@ void Engine::push(Slots& slots, PlaneOperation& operation, double at_time) {
   operation.apply(*sweeper, slots, at_time);
 }
 
-double Engine::integral(Slots slots, int index, double at_time) {
-  const std::optional integrand = system.integrands.at(index).value;
-  if (!integrands_.contains(integrand->id)) integrands_[integrand->id] = &compile({&integrand, 1}, {}, op);
-  push(slots, *integrands_[integrand->id], {at_time});
+Plane Engine::result_of(Slots slots, CompiledLevel& level, double at_time) {
+  push(slots, level, {at_time});
   finish(slots);
+  return slots.front();
+}
+
+Plane Engine::evaluate(Slots slots, Expr value, double at_time) {
+  const std::optional output = value;
+  if (!evaluations_.contains(value.id)) evaluations_[value.id] = &compile({&output, 1}, {}, op);
+  return result_of(std::move(slots), *evaluations_[value.id], at_time);
+}
+
+std::span<const double> Engine::present_sums() {
+  for (const int sum : system.boundary_sums) sums_[sum] = integral(fields, sum, time);
+  return sums_;
+}
+
+double Engine::integral(const Slots& slots, int index, double at_time) {
+  const Plane plane = evaluate(slots, system.integrands.at(index).value, at_time);
   const Block& block = system.block;
   std::vector<double> rows(block.own.size());
-  sweeper->sum_rows(slots.front(), block.own.begin, rows);
+  sweeper->sum_rows(plane, block.own.begin, rows);
   return block.sum_over_rows(rows) * block.grid.spacing * block.grid.spacing;
 }
 

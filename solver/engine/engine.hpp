@@ -32,6 +32,10 @@ struct CompiledLevel {
   LoweredProgram lowered;
   std::vector<int> sums;
   std::vector<Call> calls;  ///< Inner ones first.
+  /// Empty, or for each of `System::walled` the level that gives it, if it is read. The program finds them
+  /// right after the unknowns, where slots have ghosts.
+  std::vector<CompiledLevel*> definitions;
+  bool has_walls = true;  ///< False if it reads no ghosts and these wait for a sum, perhaps its own.
 };
 
 class Engine {
@@ -53,8 +57,14 @@ class Engine {
   /// Runs what is queued, and returns the extents that the last level watches.
   std::vector<Extent> finish(Slots& slots);
 
+  /// One value on the whole block, with nothing queued.
+  [[nodiscard]] Plane evaluate(Slots slots, Expr value, double at_time);
+
   /// One of the system's integrals, with nothing queued. Its bits depend on neither threads nor processes.
-  [[nodiscard]] double integral(Slots slots, int index, double at_time);
+  [[nodiscard]] double integral(const Slots& slots, int index, double at_time);
+
+  /// The system's integrals, with those that boundaries use brought up to the present state.
+  std::span<const double> present_sums();
 
   /// All the values imposed on an unknown so far: at walls, at the domain's edge and in held regions.
   [[nodiscard]] const Extent& imposed_values(int unknown) const { return imposed_[unknown]; }
@@ -91,6 +101,8 @@ class Engine {
   std::vector<CompiledLevel::Call> compile_calls(std::span<const NodeId> roots,
                                                  std::map<NodeId, Expr>& results,
                                                  const StencilOperator& with);
+  void place_definitions(std::span<Expr* const> values, CompiledLevel& level, const StencilOperator& with);
+  Plane result_of(Slots slots, CompiledLevel& level, double at_time);
   void run_calls(Slots& slots, const CompiledLevel& level, std::initializer_list<double> arguments);
 
   /// A value imposed on the outline of a mask or a held region.
@@ -105,7 +117,7 @@ class Engine {
   std::vector<Extent> imposed_;
   std::map<int, int> planes_;  ///< By the tree's cell data.
   std::deque<CompiledLevel> levels_;
-  std::map<NodeId, CompiledLevel*> integrands_;
+  std::map<NodeId, CompiledLevel*> evaluations_;
   std::vector<double> sums_;  ///< The latest value of each.
   std::size_t longest_queue_;
   std::vector<Level> queue_;

@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "solver/expressions/pointwise_code.hpp"
+
 namespace equipde {
 namespace {
 
@@ -33,7 +35,7 @@ class Lowering {
  public:
   Lowering(Tree& tree, std::span<const NodeId> roots, const Stencils& stencils, double spacing,
            const PlaneOf& plane_of)
-      : tree_(tree), stencils_(stencils), spacing_(spacing), plane_of_(plane_of), readers_(tree.size()) {
+      : tree_(tree), stencils_(stencils), spacing_(spacing), plane_of_(plane_of) {
     for (const NodeId root : roots) ++readers_[root];
     for (const NodeId id : tree.below(roots)) {
       const Node& node = tree[id];
@@ -65,8 +67,9 @@ class Lowering {
       case Kind::coordinate: return emit(Coordinate{static_cast<Axis>(node.index)});
       case Kind::shift: return emit(Shift{value(expr.a()), node.offset().dx, node.offset().dy});
       case Kind::derivative: return combine(expr);
-      case Kind::pointwise: return pointwise(expr);
-      case Kind::constant: case Kind::argument: case Kind::sum: case Kind::div_grad: case Kind::whole_plane: break;
+      case Kind::pointwise: case Kind::lookup: return pointwise(expr);
+      case Kind::constant: case Kind::argument: case Kind::sum: case Kind::div_grad: case Kind::flux:
+      case Kind::whole_plane: break;
     }
     // clang-format on
     throw std::logic_error("a node has no instruction");
@@ -79,7 +82,8 @@ class Lowering {
       return combine(expr);
     }
     const ValueId a = value(expr.a());
-    return emit(Pointwise{node.op(), a, value(expr.b())});
+    const ValueId b = value(expr.b());
+    return emit(pointwise_instruction(tree_, node, a, b, program));
   }
 
   ValueId emit(const Instruction& instruction) {
@@ -187,7 +191,7 @@ class Lowering {
   const Stencils& stencils_;
   double spacing_;
   const PlaneOf& plane_of_;
-  std::vector<int> readers_;
+  std::map<NodeId, int> readers_;
   std::map<NodeId, ValueId> values_;
   std::map<Derivative, int> stencil_indices_;
 };

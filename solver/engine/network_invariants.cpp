@@ -1,6 +1,6 @@
 #include "solver/engine/network_invariants.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -66,7 +66,7 @@ class InvariantPlacer {
     if (const auto found = invariants_.find(expr.id); found != invariants_.end()) {
       const auto [operand, result] = found->second;
       image = tree_.whole_plane(operation_, result, (*this)(operand), expr);
-    } else if (node.kind == Node::Kind::pointwise && node.nesting > 0) {
+    } else if (node.is_pointwise() && node.nesting > 0) {
       const Expr a = (*this)(expr.a());
       image = tree_.rebuilt(node, a, (*this)(expr.b()));
       if (const auto* description = tree_.description(expr.id)) tree_.describe(image, *description);

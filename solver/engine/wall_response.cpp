@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "solver/expressions/calculus.hpp"
+#include "solver/expressions/pointwise_code.hpp"
 
 namespace equipde {
 namespace {
@@ -24,8 +25,8 @@ LoweredProgram pointwise_program(Expr root) {
     if (node.is_uniform()) {
       program.code.emplace_back(Uniform{static_cast<ScalarId>(scalars.size())});
       scalars.push_back(id);
-    } else if (node.kind == Node::Kind::pointwise) {
-      program.code.emplace_back(Pointwise{node.op(), values[node.a], values[node.b]});
+    } else if (node.is_pointwise()) {
+      program.code.push_back(pointwise_instruction(tree, node, values[node.a], values[node.b], program));
     } else if (node.kind == Node::Kind::coordinate) {
       program.code.emplace_back(Coordinate{static_cast<Axis>(node.index)});
     } else {

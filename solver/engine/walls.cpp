@@ -7,6 +7,7 @@
 #include "data/error.hpp"
 #include "kernels/mirror.hpp"
 #include "solver/engine/wall_response.hpp"
+#include "solver/expressions/calculus.hpp"
 
 namespace equipde {
 namespace {
@@ -71,7 +72,8 @@ double end_of(const Grid& grid, Axis axis, bool low) {
   return grid.along(axis).low + (low ? 0 : grid.along(axis).cells * grid.spacing);
 }
 
-WallSamples sample_wall(Sampler& sampler, Kind kind, const Block& block, Side side, double time) {
+WallSamples sample_wall(Sampler& sampler, Kind kind, const Block& block, Side side, double time,
+                        std::span<const double> sums) {
   const Grid& grid = block.grid;
   const GridAxis& tangent = grid.along(tangent_of(side));
   std::vector<double> points;
@@ -83,9 +85,9 @@ WallSamples sample_wall(Sampler& sampler, Kind kind, const Block& block, Side si
 
   std::vector<double> values(points.size());
   if (normal_of(side) == Axis::x) {
-    sampler.sample(across, points, time, values);
+    sampler.sample(across, points, time, values, sums);
   } else {
-    sampler.sample(points, across, time, values);
+    sampler.sample(points, across, time, values, sums);
   }
   // Data may be singular exactly at a corner.
   const auto end = [&](int index, int nearest) {
@@ -129,39 +131,38 @@ Walls::Walls(const System& system, int width)
       grid_(system.grid),
       width_(width),
       is_moving_(system.has_moving_walls()),
-      values_so_far_(system.size()) {
-  for (int unknown = 0; unknown < system.size(); ++unknown) {
+      values_so_far_(system.with_ghosts().size()) {
+  for (const SystemField* field : system.with_ghosts()) {
     for (const Side side : all_sides) {
       const WallCondition wall = system.block.is_cut(side)
                                      ? WallCondition{Kind::gradient, {system.tree->constant(0)}}
-                                     : system.equations[unknown].walls[index_of(side)];
+                                     : field->walls[index_of(side)];
       const Expr data = wall.data.value;
       const bool responds = data.depends(on_slots);
       Source& source =
           sources_.emplace_back(Source{wall, Sampler(responds ? system.tree->constant(0) : data)});
       if (!responds) continue;
       source.response =
-          wall_response(data, system.tree->slot(unknown), normal_of(side),
+          wall_response(data, system.tree->slot(slots_in(data).front()), normal_of(side),
                         end_of(system.block.whole, normal_of(side), is_low(side)), grid_.spacing);
     }
   }
-  update(0);
 }
 
-std::shared_ptr<const std::vector<Ghosts>> Walls::at(double time) {
-  if (is_moving_ && time != time_) update(time);
+std::shared_ptr<const std::vector<Ghosts>> Walls::at(double time, std::span<const double> sums) {
+  if (!ghosts_ || (is_moving_ && (time != time_ || !system_.boundary_sums.empty()))) update(time, sums);
   return ghosts_;
 }
 
-void Walls::update(double time) {
+void Walls::update(double time, std::span<const double> sums) {
   std::vector<Ghosts> ghosts;
-  for (int unknown = 0; unknown < system_.size(); ++unknown) {
+  for (int unknown = 0; unknown < std::ssize(values_so_far_); ++unknown) {
     PerSide<WallSamples> samples;
     for (const Side side : all_sides) {
       if (grid_.along(normal_of(side)).periodic) continue;
       const WallCondition& wall = source(unknown, side).condition;
       WallSamples& own = samples[index_of(side)] =
-          sample_wall(source(unknown, side).sampler, wall.kind, system_.block, side, time);
+          sample_wall(source(unknown, side).sampler, wall.kind, system_.block, side, time, sums);
       const Extent extent = extent_of(own.cells);
       if (!extent.is_finite() && !ghosts_)
         throw InputError(wall.data.where, "the wall data are not finite at t = 0");
@@ -173,7 +174,7 @@ void Walls::update(double time) {
       if (!response) continue;
       WallGhosts& wall = ghosts.back().walls[index_of(side)];
       wall.response = &response->program;
-      response->scalars.evaluate({&time, 1}, wall.response_scalars);
+      response->scalars.evaluate({&time, 1}, wall.response_scalars, sums);
     }
   }
   ghosts_ = std::make_shared<const std::vector<Ghosts>>(std::move(ghosts));

@@ -17,11 +17,11 @@ namespace equipde {
 /// Corners take the mean of the two orders of filling.
 class Walls {
  public:
-  /// Throws InputError if the data are not finite at the start.
   Walls(const System& system, int width);
 
-  /// Per unknown. The same pointer is returned for as long as it stays right.
-  [[nodiscard]] std::shared_ptr<const std::vector<Ghosts>> at(double time);
+  /// For each of `System::with_ghosts`. The same pointer is returned for as long as it stays right. Throws
+  /// InputError if the data are not finite at the first call.
+  [[nodiscard]] std::shared_ptr<const std::vector<Ghosts>> at(double time, std::span<const double> sums = {});
 
   /// All the values that an unknown's fixed-value walls have been asked for.
   [[nodiscard]] const Extent& values_so_far(int unknown) const { return values_so_far_[unknown]; }
@@ -35,7 +35,7 @@ class Walls {
   };
 
   Source& source(int unknown, Side side) { return sources_[unknown * all_sides.size() + index_of(side)]; }
-  void update(double time);
+  void update(double time, std::span<const double> sums);
 
   const System& system_;
   Grid grid_;

@@ -35,16 +35,12 @@ bool is_costly(Expr formula) {
   int operations = 0;
   for (const NodeId id : formula.tree->below({&formula.id, 1})) {
     const Node& node = (*formula.tree)[id];
+    if (node.kind == Node::Kind::lookup) return true;
     if (node.kind != Node::Kind::pointwise) continue;
     if (traits_of(node.op()).is_costly) return true;
     ++operations;
   }
   return operations > cheap_operations;
-}
-
-bool is_second_derivative(const Node& node) {
-  return node.kind == Node::Kind::div_grad ||
-         (node.kind == Node::Kind::derivative && order_of(node.derivative()) == 2);
 }
 
 /// The first derivative of data that are linear along its axis. Unlike a stencil it does not see x jump at a
@@ -69,8 +65,9 @@ Expr stiffens(Expr k, Expr u) {
 /// The cuts of one owner, each with a weight, gathered into their cells.
 class WeightedCuts {
  public:
-  WeightedCuts(Tree& tree, const Block& block, std::span<const Cut> cuts, double (*weight)(const Cut&))
-      : tree_(tree), block_(block), cuts_(cuts), weight_(weight), total_(total()) {}
+  WeightedCuts(Tree& tree, const Block& block, std::span<const Cut> cuts,
+               std::function<double(const Cut&)> weight)
+      : tree_(tree), block_(block), cuts_(cuts), weight_(std::move(weight)), total_(total()) {}
 
   /// The sum of the weights in each cell.
   [[nodiscard]] Expr weights() const { return total_; }
@@ -116,7 +113,7 @@ class WeightedCuts {
   const Block& block_;
   const Grid& grid_ = block_.grid;
   std::span<const Cut> cuts_;
-  double (*weight_)(const Cut&);
+  std::function<double(const Cut&)> weight_;
   Expr total_;
 };
 
@@ -126,6 +123,11 @@ void Discretizer::distrust_changing_materials() {
   trusts_changing_materials_ = false;
   changing_materials_.clear();
   values_.clear();
+}
+
+bool Discretizer::is_second_derivative(const Node& node) {
+  return node.kind == Node::Kind::div_grad || (node.kind == Node::Kind::flux && node.flux_term().inner) ||
+         (node.kind == Node::Kind::derivative && order_of(node.derivative()) == 2);
 }
 
 Expr Discretizer::indicator(const Regions& regions, int owner) {
@@ -151,6 +153,8 @@ Expr Discretizer::value(Expr written, bool feeds_stencil) {
   } else if (node.kind == Node::Kind::div_grad) {
     const bool is_wide = suits_wide_stencils(written.a(), written.b());
     result = is_wide ? wide_div_grad(written.a(), written.b()) : compact_div_grad(written.a(), written.b());
+  } else if (node.kind == Node::Kind::flux) {
+    result = node.flux_term().inner ? directed_diffusion(written) : transport(written);
   } else if (node.a >= 0) {
     const Expr a = value(written.a(), feeds_stencil);
     result = tree_.rebuilt(node, a, value(written.b(), feeds_stencil));
@@ -160,7 +164,7 @@ Expr Discretizer::value(Expr written, bool feeds_stencil) {
 
 /// A held cell keeps its first value, so a value that changes is put in here.
 Expr Discretizer::slot(int unknown) {
-  const Equation& equation = system_.equations[unknown];
+  const SystemField& equation = system_.field_in(unknown);
   Expr u = tree_.slot(unknown);
   for (int i = 0; i < std::ssize(equation.holds); ++i) {
     const Expr held = equation.holds[i].value;
@@ -195,8 +199,9 @@ Expr Discretizer::derivative(Expr written) {
     const std::optional<Expr> slope = linear_slope(operand, which);
     return slope ? value(*slope, true) : written;
   }
+  if (which == Derivative::lap && needs_flux_form(operand))
+    return compact_div_grad(tree_.constant(1), operand);
   if (regions_of(operand) == nullptr) return tree_.derivative(which, value(operand, true));
-  if (which == Derivative::lap) return compact_div_grad(tree_.constant(1), operand);
 
   const Expr one = tree_.constant(1);
   Conductances open{one, one, one};
@@ -213,7 +218,7 @@ Expr Discretizer::derivative(Expr written) {
 /// Held regions bound an expression of one unknown. For one of several, they are cells like any other.
 const Regions* Discretizer::regions_of(Expr u) const {
   const std::vector<int> slots = slots_in(u);
-  const auto regions = [&](int f) { return system_.equations[f].regions.get(); };
+  const auto regions = [&](int f) { return system_.field_in(f).regions.get(); };
   const bool is_shared =
       std::ranges::all_of(slots, [&](int f) { return regions(f) == regions(slots.front()); });
   return !slots.empty() && is_shared ? regions(slots.front()) : system_.domain.get();
@@ -223,7 +228,7 @@ const Regions* Discretizer::regions_of(Expr u) const {
 bool Discretizer::has_wall(Expr u, Wall::Kind kind, std::span<const Side> sides) const {
   return std::ranges::any_of(slots_in(u), [&](int f) {
     return std::ranges::any_of(sides, [&](Side side) {
-      const WallCondition& wall = system_.equations[f].walls[index_of(side)];
+      const WallCondition& wall = system_.field_in(f).walls[index_of(side)];
       return wall.kind == kind && !wall.is_insulated();
     });
   });
@@ -231,7 +236,7 @@ bool Discretizer::has_wall(Expr u, Wall::Kind kind, std::span<const Side> sides)
 
 bool Discretizer::suits_wide_stencils(Expr k, Expr u) {
   // A wide stencil would carry a wall's flux with a mean of k over its radius, which is first order.
-  if (regions_of(u) != nullptr || has_wall(u, Wall::Kind::gradient, all_sides)) return false;
+  if (needs_flux_form(u) || has_wall(u, Wall::Kind::gradient, all_sides)) return false;
   if (k.node().nesting > 0 || k.depends(on_noise) || can_jump(k)) return false;
   if (k.node().is_static()) return is_smooth(tree_.cell_data_at(stored(k).node().index), system_.block);
   return trusts_changing_materials_ && !k.depends(on_cell_data) && regions_of(k) == nullptr &&
@@ -339,7 +344,8 @@ Expr Discretizer::wall_correction(Expr k, Expr u, Side side) {
   return (substituted(k, on_wall) - substituted(k, in_cell)) * rise(value(u, true), side);
 }
 
-Discretizer::OutlineFlux Discretizer::outline_flux(Expr k, Expr u, const Regions& regions) {
+Discretizer::OutlineFlux Discretizer::outline_flux(Expr k, Expr u, const Regions& regions,
+                                                   std::optional<Axis> only) {
   const Expr zero = tree_.constant(0);
   const double h = system_.grid.spacing;
   OutlineFlux total{zero, zero, zero};
@@ -348,13 +354,14 @@ Discretizer::OutlineFlux Discretizer::outline_flux(Expr k, Expr u, const Regions
     std::map<NodeId, Expr> fixed;
     std::map<NodeId, Expr> halfway;
     for (const int f : slots_in(u)) {
-      const WallCondition condition = system_.equations[f].condition_on(owner);
+      const WallCondition condition = system_.field_in(f).condition_on(owner);
       if (condition.kind == Wall::Kind::value) fixed[tree_.slot(f).id] = condition.data.value;
     }
     if (!fixed.empty()) {
       // The value is reached at the outline's true distance. As at a wall, second derivatives vanish there.
-      const WeightedCuts cuts(tree_, system_.block, regions.cuts(owner),
-                              [](const Cut& cut) { return 1 / cut.distance; });
+      const WeightedCuts cuts(tree_, system_.block, regions.cuts(owner), [&](const Cut& cut) {
+        return only.value_or(cut.axis) == cut.axis ? 1 / cut.distance : 0;
+      });
       for (const auto& [id, given] : fixed) halfway[id] = 0.5 * (Expr{&tree_, id} + cuts.on_outline(given));
       for (const Expr part : pointwise_inputs(u)) {
         const auto is_fixed = [&](int f) { return fixed.contains(tree_.slot(f).id); };
@@ -371,7 +378,7 @@ Discretizer::OutlineFlux Discretizer::outline_flux(Expr k, Expr u, const Regions
     }
     for (const auto& [id, slope] : partials(u)) {
       if (tree_[id].kind != Node::Kind::slot) continue;
-      const WallCondition condition = system_.equations[tree_[id].index].condition_on(owner);
+      const WallCondition condition = system_.field_in(tree_[id].index).condition_on(owner);
       if (condition.kind != Wall::Kind::gradient || condition.is_insulated()) continue;
       const WeightedCuts cuts(tree_, system_.block, regions.cuts(owner),
                               [](const Cut& cut) { return cut.cosine; });
@@ -396,7 +403,7 @@ Expr Discretizer::slowing(const Regions& regions, Expr u) {
   std::map<std::size_t, double> gains;
   for (int owner = 0; owner < regions.owner_count(); ++owner) {
     const bool is_fixed = std::ranges::any_of(slots_in(u), [&](int f) {
-      return system_.equations[f].condition_on(owner).kind == Wall::Kind::value;
+      return system_.field_in(f).condition_on(owner).kind == Wall::Kind::value;
     });
     for (const Cut& cut : regions.cuts(owner))
       gains.try_emplace(cut.cell, edge_gain).first->second += (is_fixed ? 1 / cut.distance : 0) - 2;

@@ -14,13 +14,6 @@ constexpr Offset to_corner{1, 1};
 /// Keeps 0 / 0 away, in either precision.
 constexpr double tiny = 1e-37;
 
-/// Zero if the signs differ.
-Expr harmonic_mean(Expr a, Expr b) {
-  if (a == b) return a;
-  const Expr total = call(Op::max, call(Op::abs, a) + call(Op::abs, b), tiny);
-  return a * (call(Op::abs, b) / total) + b * (call(Op::abs, a) / total);
-}
-
 /// Over the four cells around the top right corner.
 template <class At>
 Expr over_corner(Op op, At at) {
@@ -59,6 +52,12 @@ Expr second_difference(const Conductances& k, Expr u, Axis axis) {
 }
 
 }  // namespace
+
+Expr harmonic_mean(Expr a, Expr b) {
+  if (a == b) return a;
+  const Expr total = call(Op::max, call(Op::abs, a) + call(Op::abs, b), tiny);
+  return a * (call(Op::abs, b) / total) + b * (call(Op::abs, a) / total);
+}
 
 Conductances Conductances::of(Expr k, const std::map<NodeId, Expr>& averaged,
                               const std::map<NodeId, Expr>& local) {

@@ -27,6 +27,9 @@ struct Conductances {
   [[nodiscard]] Expr on(Side side) const;
 };
 
+/// Zero if the signs differ.
+[[nodiscard]] Expr harmonic_mean(Expr a, Expr b);
+
 /// The neighbour across a side, less the cell.
 [[nodiscard]] Expr rise(Expr u, Side side);
 

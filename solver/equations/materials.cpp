@@ -12,13 +12,6 @@ constexpr double steepest_growth = 0.414;
 
 }  // namespace
 
-bool can_jump(Expr k) {
-  return std::ranges::any_of(k.tree->below({&k.id, 1}), [&](NodeId id) {
-    const Node& node = (*k.tree)[id];
-    return !node.is_uniform() && node.kind == Node::Kind::pointwise && traits_of(node.op()).jumps;
-  });
-}
-
 bool is_smooth(const CellData& k, const Block& block) {
   const Grid& grid = k.grid;
   double largest_first = 0;

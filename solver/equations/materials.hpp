@@ -6,9 +6,6 @@
 
 namespace equipde {
 
-/// Whether a formula compares, rounds or takes a sign, and so can jump.
-[[nodiscard]] bool can_jump(Expr k);
-
 /// Whether k is positive, changes by less than a factor of 4 within a stencil, and has no jump.
 [[nodiscard]] bool is_smooth(const CellData& k, const Block& block);
 

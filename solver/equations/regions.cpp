@@ -60,7 +60,9 @@ class Outline {
     };
     const double inside = distance + (own_side ? -inset : inset);
     const double in_cell = own_side ? std::min(inside, 0.5 - inset) : std::max(inside, 0.5 + inset);
-    return {cell, at(inside), at(in_cell), std::max(distance, least_distance), cosine};
+    return {cell,        at(inside),
+            at(in_cell), std::max(distance, least_distance),
+            cosine,      way.dx != 0 ? Axis::x : Axis::y};
   }
 
  private:

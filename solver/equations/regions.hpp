@@ -25,6 +25,7 @@ struct Cut {
   /// The cosine between the outline's normal and the face's. Over all cuts these add up to the outline's own
   /// length in cells, and not the staircase's.
   double cosine;
+  Axis axis;  ///< Along which the neighbour lies.
 
   [[nodiscard]] double read(PointSampler& data, double time = 0) const {
     const auto [x, y] = data.reads_cell_data() ? point_in_cell : point;

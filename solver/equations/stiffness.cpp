@@ -30,7 +30,7 @@ class Linearization {
     PathsBySlot paths;
     PathsBySlot diffusion;
     PathsBySlot steering;
-    for (const auto& [id, partial] : partials(value)) {
+    for (const auto& [id, partial] : partials(value, on_slots | on_sums)) {
       const Expr leaf{&tree_, id};
       const bool steers = plays(id, Role::first_derivative) && has_second_derivative(partial);
       for (const auto& [slot, inner] : paths_through(leaf)) {
@@ -59,7 +59,8 @@ class Linearization {
   PathsBySlot paths_through(Expr leaf) {
     const Node node = leaf.node();
     const Expr one = tree_.constant(1);
-    if (node.kind == Node::Kind::slot) return {{node.index, {{one, zero_}, one}}};
+    if (node.kind == Node::Kind::slot && tree_.description(leaf.id) == nullptr)
+      return {{node.index, {{one, zero_}, one}}};
     PathsBySlot paths;
     if (node.kind == Node::Kind::shift) {
       const auto moved = [&](Expr bound) { return shift(bound, node.offset()); };

@@ -1,10 +1,11 @@
 #include "solver/equations/system.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <ranges>
 
 #include "data/error.hpp"
 #include "solver/equations/discretizer.hpp"
@@ -51,7 +52,7 @@ std::optional<Diffusion> diffusion_of(const Equation& equation, Expr u, const Gr
   };
   // An outline's data that move are read at a mean of its points, where they may pass their recorded range.
   const auto travels = [](const Located<Expr>& data) {
-    return data.value.depends(on_arguments) && data.value.depends(on_cell);
+    return data.value.depends(on_arguments | on_sums) && data.value.depends(on_cell);
   };
   const bool has_source = std::ranges::none_of(
       pointwise_inputs(rate), [&](Expr part) { return part.node().is_stencil() && factor_of(rate, part); });
@@ -85,7 +86,7 @@ Expr laid_out_initial(const Equation& equation, const Grid& grid) {
 }
 
 void check_edge(const Equation& equation) {
-  if (equation.edge.data.value.depends(on_slots)) return;
+  if (equation.edge.data.value.depends(on_slots | on_sums)) return;
   PointSampler data(equation.edge.data.value);
   for (const Cut& cut : equation.regions->cuts(Regions::outside)) {
     if (!std::isfinite(cut.read(data)))
@@ -104,6 +105,7 @@ System::System(const Case& problem, Communicator& processes)
   for (int f = 0; f < size(); ++f) {
     Equation& equation = equations[f];
     written_.push_back(equation.rate.value);
+    discretizer_->note_drift(f, equation.rate.value);
     equation.diffusion = diffusion_of(equation, tree->slot(f), grid);
     equation.conductivity = conductivity_of(equation.rate.value, tree->slot(f));
     if (!equation.regions) continue;
@@ -112,26 +114,93 @@ System::System(const Case& problem, Communicator& processes)
     equation.free_cells = discretizer_->indicator(*equation.regions, Regions::free);
   }
   for (const Located<Expr>& integrand : integrands) written_.push_back(integrand.value);
+  find_tables_of_time();
   discretize();
 }
 
 System::~System() = default;
 
 void System::discretize() {
-  auto written = written_.begin();
-  const auto next = [&] {
-    Expr result = (*discretizer_)(*written++);
+  const auto runnable = [&](Expr written) {
+    Expr result = discretized(written);
     for (int index = 0; index < std::ssize(operations_); ++index)
       result = operations_[index].second(result, index);
     return result;
   };
+  auto written = written_.begin();
   for (Equation& equation : equations)
-    equation.rate.value = equation.free_cells.value_or(tree->constant(1)) * next();
-  for (Located<Expr>& integrand : integrands) {
-    integrand.value = next();
-    if (domain)
-      integrand.value = call(Op::gate, discretizer_->indicator(*domain, Regions::free), integrand.value);
+    equation.rate.value = equation.free_cells.value_or(tree->constant(1)) * runnable(*written++);
+  for (Definition& definition : definitions) definition.value.value = runnable(definition.written);
+  for (int i = 0; i < std::ssize(walled); ++i)
+    tree->describe(tree->slot(first_walled_slot + i),
+                   {{tree->constant(1), definitions[walled[i]].value.value}});
+
+  const Expr area =
+      tree->constant(static_cast<double>(block.whole.cell_count()) * grid.spacing * grid.spacing);
+  for (int i = 0; i < std::ssize(integrands); ++i, ++written) {
+    Expr& integrand = integrands[i].value = runnable(*written);
+    if (domain) integrand = call(Op::gate, discretizer_->indicator(*domain, Regions::free), integrand);
+    tree->describe(tree->sum(i, *written), {{area, integrand, Sensitivity::Role::coefficient}});
   }
+}
+
+std::vector<Expr> System::formulas() const {
+  std::vector<Expr> all;
+  for (const Equation& equation : equations) all.push_back(equation.rate.value);
+  for (const Definition& definition : definitions) all.push_back(definition.value.value);
+  for (const Located<Expr>& integrand : integrands) all.push_back(integrand.value);
+  return all;
+}
+
+void System::find_tables_of_time() {
+  std::vector<NodeId> roots;
+  for (const Expr formula : formulas()) roots.push_back(formula.id);
+  for (const SystemField* field : with_ghosts()) {
+    for (const WallCondition& wall : field->walls) roots.push_back(wall.data.value.id);
+    roots.push_back(field->edge.data.value.id);
+    for (const Located<Expr>& held : field->holds) roots.push_back(held.value.id);
+  }
+  for (const NodeId id : tree->below(roots)) {
+    const Expr part{tree.get(), id};
+    if (part.node().kind != Node::Kind::lookup) continue;
+    const std::optional<Expr> speed = coefficient_of(part.a(), tree->time());
+    const std::optional<double> offset =
+        substituted(part.a(), {{tree->time().id, tree->constant(0)}}).constant();
+    if (speed && std::isnormal(speed->constant().value_or(0)) && offset)
+      tables_of_time_.push_back({tree->curve_at(part.node().curve()).get(), *offset, *speed->constant()});
+  }
+}
+
+double System::next_table_point(double time) const {
+  constexpr double round_off = 1e-12;
+  double next = INFINITY;
+  for (const auto& [curve, offset, speed] : tables_of_time_) {
+    const auto time_of = [&](double knot) { return (knot - offset) / speed; };
+    const auto is_past = [&](double knot) { return time_of(knot) <= time * (1 + round_off); };
+    const auto first_ahead = [&](auto knots) {
+      const auto found = std::ranges::partition_point(knots, is_past);
+      if (found != knots.end()) next = std::min(next, time_of(*found));
+    };
+    const std::span<const double> knots = curve->knots();
+    speed > 0 ? first_ahead(knots) : first_ahead(std::views::reverse(knots));
+  }
+  return next;
+}
+
+System::Place System::place_of(int slot) const {
+  return slot < first_walled_slot ? Place{false, slot} : Place{true, walled.at(slot - first_walled_slot)};
+}
+
+const SystemField& System::field_at(Place place) const {
+  if (place.is_defined) return definitions.at(place.index);
+  return equations.at(place.index);
+}
+
+std::vector<const SystemField*> System::with_ghosts() const {
+  std::vector<const SystemField*> fields;
+  for (const Equation& equation : equations) fields.push_back(&equation);
+  for (const int index : walled) fields.push_back(&definitions[index]);
+  return fields;
 }
 
 void System::add_operation(std::unique_ptr<PlaneOperation> operation,
@@ -154,25 +223,26 @@ int System::reach(int radius) const {
   // The flux form reads two cells away, so there is room for it to take a wide stencil's place.
   if (!changing_materials().empty()) {
     for (const Expr written : written_) largest = std::max(largest, reach_of(written, std::max(radius, 2)));
+    for (const Definition& definition : definitions)
+      largest = std::max(largest, reach_of(definition.written, std::max(radius, 2)));
   }
-  for (const Equation& equation : equations)
-    largest = std::max(largest, reach_of(equation.rate.value, radius));
-  for (const Located<Expr>& integrand : integrands)
-    largest = std::max(largest, reach_of(integrand.value, radius));
+  for (const Expr formula : formulas()) largest = std::max(largest, reach_of(formula, radius));
   return largest;
 }
 
-bool System::has_moving_walls() const {
-  return std::ranges::any_of(equations, [](const Equation& equation) {
-    return std::ranges::any_of(equation.walls,
-                               [](const auto& wall) { return wall.data.value.depends(on_arguments); });
+bool System::has_walls_that_depend(int dependence) const {
+  return std::ranges::any_of(with_ghosts(), [&](const SystemField* field) {
+    return std::ranges::any_of(
+        field->walls, [&](const WallCondition& wall) { return wall.data.value.depends(dependence); });
   });
 }
 
 bool System::depends_on_time() const {
-  return has_moving_walls() || std::ranges::any_of(equations, [&](const Equation& equation) {
-           return without_noise(equation.rate.value).depends(on_arguments);
-         });
+  const auto is_forced = [&](Expr value) { return without_noise(value).depends(on_arguments); };
+  return has_walls_that_depend(on_arguments) ||
+         std::ranges::any_of(equations,
+                             [&](const Equation& equation) { return is_forced(equation.rate.value); }) ||
+         std::ranges::any_of(walled, [&](int index) { return is_forced(definitions[index].value.value); });
 }
 
 Expr System::without_noise(Expr rate) const {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,7 +19,8 @@ class Discretizer;
 
 struct WallCondition {
   Wall::Kind kind = Wall::Kind::gradient;
-  Located<Expr> data;  ///< In x, y and t, and for a gradient the unknown's own slot.
+  Located<Expr> data;     ///< In x, y, t and sums, and for a gradient the field's own slot.
+  bool is_named = false;  ///< Whether the case gives it.
 
   [[nodiscard]] bool is_insulated() const {
     return kind == Wall::Kind::gradient && data.value.constant() == 0;
@@ -30,43 +32,72 @@ struct Diffusion {
   bool is_forced = true;  ///< Whether a source or a flux may carry the unknown past the range of its data.
 };
 
-/// Unknown f is slot f of the tree. The case's unknowns come first, and then their lower time derivatives.
-struct Equation {
+/// A scalar field, with what bounds it.
+struct SystemField {
   std::string name;
-  /// u_t, which is zero in masked and held cells. With noise it reads the step's length as argument 1.
-  Located<Expr> rate;
-  Located<Expr> initial;
   std::optional<Located<Expr>> exact;
   PerSide<WallCondition> walls;      ///< Insulated on a periodic axis.
-  std::optional<int> derivative_of;  ///< The equation whose rate this unknown is.
-  std::optional<Diffusion> diffusion;
-  std::optional<Expr> conductivity;  ///< The k of a div_grad(k, u) in the rate, if it is pointwise.
-
   WallCondition edge;                ///< Of the domain.
   std::vector<Located<Expr>> holds;  ///< The value in each held region.
   std::vector<Expr> held_regions;
-  std::shared_ptr<const Regions> regions;  ///< Null if the unknown evolves everywhere.
-  std::optional<Expr> free_cells;
+  std::shared_ptr<const Regions> regions;  ///< Null if it has neither a mask nor holds.
+  std::optional<Expr> conductivity;        ///< The k of a div_grad(k, u) in its rate, if that is pointwise.
 
   /// On the outline of one of the regions' owners.
   [[nodiscard]] WallCondition condition_on(int owner) const {
-    return owner == Regions::outside ? edge
-                                     : WallCondition{Wall::Kind::value, holds[owner - Regions::first_held]};
+    return owner == Regions::outside
+               ? edge
+               : WallCondition{Wall::Kind::value, holds[owner - Regions::first_held], true};
   }
 };
 
+/// Unknown f is slot f of the tree. The case's unknowns come first, and then their lower time derivatives.
+struct Equation : SystemField {
+  /// u_t, which is zero in masked and held cells. With noise it reads the step's length as argument 1.
+  Located<Expr> rate;
+  Located<Expr> initial;
+  std::optional<int> derivative_of;  ///< The equation whose rate this unknown is.
+  std::optional<Diffusion> diffusion;
+  std::optional<Expr> free_cells;
+};
+
+/// A field that is a formula in the others. That stands wherever its name does, unless it has walls.
+struct Definition : SystemField {
+  Located<Expr> value;
+  Expr written;
+  bool has_walls = false;
+};
+
 struct System {
-  static constexpr int max_operations = 4000;  ///< In one equation.
-  static constexpr int max_nesting = 4;        ///< Of invariants within invariants.
-  static constexpr int max_order = 4;          ///< Of time derivatives.
-  static constexpr int max_noises = 32;        ///< Uses of noise() in a case.
+  static constexpr int max_operations = 4000;        ///< In one equation.
+  static constexpr int max_nesting = 4;              ///< Of invariants within invariants.
+  static constexpr int max_order = 4;                ///< Of time derivatives.
+  static constexpr std::size_t max_integrals = 256;  ///< Within formulas.
+  static constexpr int max_noises = 32;              ///< Uses of noise() in a case.
+
+  /// The tree's slot for the first definition with walls. It is above any that an integrator uses.
+  static constexpr int first_walled_slot = 1 << 24;
+
+  /// Where one of the case's fields is: among the definitions or the equations.
+  struct Place {
+    bool is_defined;
+    int index;
+  };
 
   /// Throws InputError.
   explicit System(const Case& problem, Communicator& processes = Communicator::alone());
   ~System();
 
   [[nodiscard]] int size() const { return static_cast<int>(equations.size()); }
-  [[nodiscard]] bool has_moving_walls() const;
+  [[nodiscard]] Place place_of(int slot) const;
+  [[nodiscard]] const SystemField& field_in(int slot) const { return field_at(place_of(slot)); }
+  [[nodiscard]] const SystemField& field_at(Place place) const;
+  /// The unknowns, and then the definitions with walls.
+  [[nodiscard]] std::vector<const SystemField*> with_ghosts() const;
+  [[nodiscard]] bool has_walls_that_depend(int dependence) const;
+  [[nodiscard]] bool has_moving_walls() const { return has_walls_that_depend(on_arguments | on_sums); }
+  /// The first time after this one at which a table of time has a point; infinite if there is none.
+  [[nodiscard]] double next_table_point(double time) const;
   [[nodiscard]] bool depends_on_time() const;
   [[nodiscard]] bool has_noise() const { return !noises.empty(); }
   /// With every noise() at zero.
@@ -98,14 +129,29 @@ struct System {
   std::shared_ptr<const Regions> domain;  ///< Null without a mask.
   std::unique_ptr<Tree> tree = std::make_unique<Tree>();
   std::vector<Equation> equations;
-  /// `Tree::sum` i is the integral of integrand i over the domain.
+  std::vector<Definition> definitions;
+  std::vector<int> walled;    ///< The definitions that have slots, from `first_walled_slot` on.
+  std::vector<Place> places;  ///< Of the case's fields.
+  /// `Tree::sum` i is the integral of integrand i over the domain. The case's series come first.
   std::vector<Located<Expr>> integrands;
-  std::vector<Expr> noises;  ///< Each noise() in the equations.
+  std::set<int> boundary_sums;  ///< Those that walls and edges use.
+  std::vector<Expr> noises;     ///< Each noise() in the equations.
   std::uint64_t seed = 0;
 
  private:
-  void discretize();
+  /// A curve that is read at `offset` + `speed` · t.
+  struct TableOfTime {
+    const Curve* curve;
+    double offset;
+    double speed;
+  };
 
+  void discretize();
+  /// The discretized rates, definitions and integrands.
+  [[nodiscard]] std::vector<Expr> formulas() const;
+  void find_tables_of_time();
+
+  std::vector<TableOfTime> tables_of_time_;
   std::vector<Expr> written_;  ///< The rates and then the integrands, before they were discretized.
   std::unique_ptr<Discretizer> discretizer_;
   std::vector<std::pair<std::unique_ptr<PlaneOperation>, std::function<Expr(Expr, int)>>> operations_;

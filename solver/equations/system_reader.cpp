@@ -1,17 +1,14 @@
 #include "solver/equations/system_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <cmath>
+#include <deque>
 #include <map>
-#include <numbers>
 
 #include "data/error.hpp"
-#include "kernels/random.hpp"
-#include "solver/case_grid.hpp"
+#include "solver/equations/case_scope.hpp"
 #include "solver/expressions/calculus.hpp"
-#include "solver/expressions/parser.hpp"
 
 namespace equipde {
 namespace {
@@ -20,123 +17,303 @@ std::string derivative_name(const std::string& name, int order) {
   return order == 0 ? name : name + "_" + std::string(order, 't');
 }
 
-/// Box and Muller's standard normal.
-Expr normal_from(Expr first, Expr second) {
-  return call(Op::sqrt, -2 * call(Op::log, first)) * call(Op::cos, 2 * std::numbers::pi * second);
+/// A field as the case has it: a scalar, or the two components of a vector.
+struct Declared {
+  std::span<const Unknown> parts;
+  int order = 0;  ///< In time; 0 for a definition.
+  /// Per part, the slots of itself and its lower time derivatives, or its index among the definitions.
+  std::vector<std::vector<int>> chains;
+
+  [[nodiscard]] const Unknown& front() const { return parts.front(); }
+  [[nodiscard]] const std::string& name() const {
+    return front().component ? front().component->vector : front().name;
+  }
+  [[nodiscard]] const std::string& where() const { return front().equation.where; }
+  [[nodiscard]] Shape shape() const { return front().component ? Shape::vector : Shape::scalar; }
+  [[nodiscard]] Formula side(bool is_left) const {
+    const std::string& text = front().equation.value;
+    return {is_left ? text.substr(0, text.find('=')) : text.substr(text.find('=') + 1), where()};
+  }
+};
+
+InputError malformed(const Declared& field) {
+  return {
+      field.where(),
+      fmt::format(
+          R"(write the equation as "{0}_t = ..." or "{0}_tt + a*{0}_t = ...", or define the field by "{0} = ...")",
+          field.name())};
+}
+
+/// The highest time derivative on the left.
+int order_of(const Declared& field) {
+  const std::string first = derivative_name(field.name(), 1);
+  const Formula left = field.side(true);
+  int order = 0;
+  for (const std::string_view name : Parser::names_in(left.value)) {
+    if (name.starts_with(first) && name.find_first_not_of('t', first.size()) == std::string::npos)
+      order = std::max(order, static_cast<int>(name.size() - first.size()) + 1);
+  }
+  if (order == 0 || field.front().equation.value.find('=') == std::string::npos) throw malformed(field);
+  if (order > System::max_order)
+    throw InputError(field.where(),
+                     fmt::format("time derivatives may be of order {} at most", System::max_order));
+  const auto& given = field.front().initial_derivatives;
+  if (std::ssize(given) >= order) {
+    throw InputError(
+        given.back().where,
+        fmt::format("the equation of \"{}\" is of order {} in time, so it takes no {}", field.name(), order,
+                    derivative_name("initial", static_cast<int>(given.size()))));
+  }
+  return order;
 }
 
 class SystemReader {
  public:
   SystemReader(const Case& problem, System& system)
-      : problem_(problem), system_(system), tree_(*system.tree), parser_(tree_) {}
+      : problem_(problem), system_(system), tree_(*system.tree), scope_(problem, system) {}
 
   void read() {
-    for (const Unknown& unknown : problem_.unknowns) chains_.push_back({declare(unknown, 0)});
-    for (int f = 0; f < std::ssize(problem_.unknowns); ++f) {
-      const Unknown& unknown = problem_.unknowns[f];
-      const int order = order_of(unknown);
-      for (int i = 1; i < order; ++i) {
-        const int slot = declare(unknown, i);
-        system_.equations[slot].derivative_of = chains_[f].back();
-        system_.equations[chains_[f].back()].rate.value = tree_.slot(slot);
-        chains_[f].push_back(slot);
-      }
-      unsolved_.emplace(derivative_name(unknown.name, order), f);
+    for (std::span rest(problem_.unknowns); !rest.empty(); rest = rest.subspan(fields_.back().parts.size()))
+      declare(fields_.emplace_back(rest.first(rest.front().component ? 2 : 1)));
+    for (Declared& field : fields_) {
+      if (!field.front().is_defined) declare_derivatives(field);
     }
-    for (const Parameter& parameter : problem_.parameters) undefined_.emplace(parameter.name, &parameter);
-    for (const Parameter& parameter : problem_.parameters) define(parameter.name);
-    if (problem_.domain) {
-      system_.shape = region(*problem_.domain, "the domain");
-      system_.domain =
-          std::make_shared<Regions>(system_.block, system_.shape, std::span<const Located<Expr>>());
+    for (const Parameter& parameter : problem_.parameters) scope_.require(parameter.name);
+    scope_.require_domain();
+    for (Declared& field : fields_) read_data(field);
+
+    std::vector<std::string> unsolved;
+    for (const Declared& field : fields_) unsolved.push_back(derivative_name(field.name(), field.order));
+    std::ranges::sort(unsolved);  // Noise is numbered in this order.
+    for (const std::string& name : unsolved) scope_.require(name);
+    for (std::size_t i = 0; i < problem_.integrals.size(); ++i) {
+      const Formula& formula = problem_.integrals[i].formula;
+      const Expr integrand = scope_.parse_as(Shape::scalar, formula, "an integral's formula").front();
+      scope_.check_size(integrand, formula.where);
+      if (integrand.depends(on_noise))
+        throw InputError(formula.where, "an integral may not use a time derivative that has noise");
+      system_.integrands[i] = {integrand, formula.where};
     }
-    is_unheld_.resize(chains_.size(), tree_.constant(1));
-    for (int f = 0; f < std::ssize(problem_.unknowns); ++f) read_data(f);
-    while (!unsolved_.empty()) solve_for(std::string(unsolved_.begin()->first));
-    for (const Integral& integral : problem_.integrals) {
-      system_.integrands.push_back({parser_.parse(integral.formula), integral.formula.where});
-      check(system_.integrands.back().value, integral.formula.where);
-      if (system_.integrands.back().value.depends(on_noise))
-        throw InputError(integral.formula.where, "an integral may not use a time derivative that has noise");
+    for (const SystemField* field : system_.with_ghosts()) {
+      for (const WallCondition& wall : field->walls) note_sums_in(wall.data.value, wall.data.where);
+      note_sums_in(field->edge.data.value, field->edge.data.where);
     }
   }
 
  private:
-  /// Gives a slot to a time derivative of the unknown.
-  int declare(const Unknown& unknown, int order) {
-    const int slot = system_.size();
-    const Located<Expr> zero{tree_.constant(0), unknown.equation.where};
-    Equation& equation = system_.equations.emplace_back(derivative_name(unknown.name, order), zero, zero);
-    equation.walls.fill({Wall::Kind::gradient, zero});
-    equation.edge = equation.walls.front();
-    parser_.define(equation.name, tree_.slot(slot), unknown.equation.where);
-    return slot;
+  template <class Kind>
+  int add(std::vector<Kind>& all, const Unknown& unknown, int order) {
+    const WallCondition insulated{Wall::Kind::gradient, {tree_.constant(0), unknown.equation.where}};
+    Kind& field = all.emplace_back();
+    field.name = derivative_name(unknown.name, order);
+    field.walls.fill(insulated);
+    field.edge = insulated;
+    if constexpr (std::is_same_v<Kind, Equation>) field.rate = field.initial = insulated.data;
+    return static_cast<int>(all.size()) - 1;
   }
 
-  static InputError malformed(const Unknown& unknown) {
-    return {unknown.equation.where,
-            fmt::format(R"(write the equation as "{0}_t = ..." or "{0}_tt + a*{0}_t = ...")", unknown.name)};
+  /// Names a time derivative of the field, and of each component.
+  void define(const Declared& field, int order, const Quantity& value) {
+    scope_.parser.define(derivative_name(field.name(), order), value, field.where());
+    for (std::size_t i = 0; field.shape() == Shape::vector && i < field.parts.size(); ++i)
+      scope_.parser.define(derivative_name(field.parts[i].name, order), value.parts[i], field.where());
   }
 
-  /// The highest time derivative on the left.
-  static int order_of(const Unknown& unknown) {
-    const std::string_view text = unknown.equation.value;
-    const std::string first = derivative_name(unknown.name, 1);
-    int order = 0;
-    for (const std::string_view name : Parser::names_in(text.substr(0, text.find('=')))) {
-      if (name.starts_with(first) && name.find_first_not_of('t', first.size()) == std::string::npos)
-        order = std::max(order, static_cast<int>(name.size() - first.size()) + 1);
-    }
-    if (order == 0 || text.find('=') == std::string::npos) throw malformed(unknown);
-    if (order > System::max_order) {
-      throw InputError(unknown.equation.where,
-                       fmt::format("time derivatives may be of order {} at most", System::max_order));
-    }
-    if (std::ssize(unknown.initial_derivatives) >= order) {
-      throw InputError(
-          unknown.initial_derivatives.back().where,
-          fmt::format("the equation of \"{}\" is of order {} in time, so it takes no {}", unknown.name, order,
-                      derivative_name("initial", static_cast<int>(unknown.initial_derivatives.size()))));
-    }
-    return order;
+  void promise(const Declared& field, int order, const std::string& remedy, std::function<void()> work) {
+    const std::string name = derivative_name(field.name(), order);
+    scope_.promise(name, field.where(), remedy, std::move(work));
+    for (std::size_t i = 0; field.shape() == Shape::vector && i < field.parts.size(); ++i)
+      scope_.promise(derivative_name(field.parts[i].name, order), field.where(), remedy,
+                     [this, name] { scope_.require(name); });
   }
 
-  void read_data(int f) {
-    const Unknown& unknown = problem_.unknowns[f];
-    Equation& equation = system_.equations[f];
-    equation.initial = initial_data(unknown.initial);
-    for (std::size_t i = 0; i < unknown.initial_derivatives.size(); ++i)
-      system_.equations[chains_[f][i + 1]].initial = initial_data(unknown.initial_derivatives[i]);
-    if (unknown.exact) equation.exact = data(*unknown.exact, "an exact solution");
-    for (const Side side : all_sides) {
-      if (problem_.grid.along(normal_of(side)).periodic) continue;
-      const WallCondition& wall = equation.walls[index_of(side)] =
-          condition(unknown.walls[index_of(side)], f);
-      if (wall.data.value.depends(on_slots) && wall.data.value.depends(on_cell_data)) {
-        throw InputError(wall.data.where,
-                         "a wall's gradient may use its own field or a file's data, but not both");
+  void declare(Declared& field) {
+    const bool is_defined = field.front().is_defined;
+    std::vector<Expr> slots;
+    for (const Unknown& part : field.parts) {
+      const int index = is_defined ? add(system_.definitions, part, 0) : add(system_.equations, part, 0);
+      field.chains.push_back({index});
+      system_.places.push_back({is_defined, index});
+      if (!is_defined) slots.push_back(tree_.slot(index));
+    }
+    if (!is_defined) return define(field, 0, Quantity(slots));
+    promise(field, 0, fmt::format(R"(; for a field that evolves, write "{}_t = ...")", field.name()),
+            [this, &field] { read_definition(field); });
+  }
+
+  void declare_derivatives(Declared& field) {
+    field.order = order_of(field);
+    for (int order = 1; order < field.order; ++order) {
+      std::vector<Expr> slots;
+      for (std::size_t i = 0; i < field.parts.size(); ++i) {
+        const int slot = add(system_.equations, field.parts[i], order);
+        system_.equations[slot].derivative_of = field.chains[i].back();
+        system_.equations[field.chains[i].back()].rate.value = slots.emplace_back(tree_.slot(slot));
+        field.chains[i].push_back(slot);
+      }
+      define(field, order, Quantity(slots));
+    }
+    promise(field, field.order, "; keep it on the left", [this, &field] { solve_for_rate(field); });
+  }
+
+  /// One side of the field's equation, which must have the field's shape.
+  static Quantity fitted(const Quantity& side, const Declared& field) try {
+    return side.shape() == field.shape() ? side : side.as(field.shape(), "each side of the equation");
+  } catch (const ShapeError& error) {
+    throw InputError(
+        field.where(),
+        fmt::format("{}{}", error.what(),
+                    side.shape() == Shape::vector ? R"(; for a vector field, set kind = "vector")" : ""));
+  }
+
+  void read_definition(const Declared& field) {
+    const Quantity written = fitted(scope_.parse(field.side(false)), field);
+    const auto is_named = [](const Wall& wall) { return wall.is_named(); };
+    const bool has_walls =
+        std::ranges::any_of(field.front().walls, is_named) || field.front().edge.is_named();
+    Quantity value = has_walls ? Quantity(written.parts) : written;
+    for (std::size_t i = 0; i < field.parts.size(); ++i) {
+      scope_.check_size(written.parts[i], field.where());
+      if (written.parts[i].depends(on_noise))
+        throw InputError(field.where(), "a defined field may not use a time derivative that has noise");
+      Definition& definition = system_.definitions[field.chains[i].front()];
+      definition.value = {definition.written = written.parts[i], field.where()};
+      definition.has_walls = has_walls;
+      if (!has_walls) continue;
+      value.parts[i] = tree_.slot(System::first_walled_slot + static_cast<int>(system_.walled.size()));
+      system_.walled.push_back(field.chains[i].front());
+    }
+    define(field, 0, value);
+  }
+
+  /// Solves an equation for its highest time derivative.
+  void solve_for_rate(const Declared& field) {
+    const std::string name = derivative_name(field.name(), field.order);
+    const Formula left_side = field.side(true);
+    for (const std::string_view used : Parser::variables_in(left_side.value)) {
+      if (used != name) scope_.require(used);
+    }
+    const Quantity right =
+        fitted(scope_.parse(field.side(false), [&] { return scope_.white_noise(field.where()); }), field);
+
+    std::vector<Expr> placeholders;
+    std::map<NodeId, Expr> zeros;
+    for (int i = 0; i < std::ssize(field.parts); ++i)
+      zeros[placeholders.emplace_back(tree_.slot(system_.size() + i)).id] = tree_.constant(0);
+    scope_.parser.define(name, Quantity(placeholders), field.where());
+    const std::size_t integrals = system_.integrands.size();
+    const Quantity left = fitted(scope_.parse(left_side, {}, name), field);
+    scope_.parser.forget(name);
+    const auto has_placeholder = [&](Expr value) { return substituted(value, zeros) != value; };
+    for (std::size_t i = integrals; i < system_.integrands.size(); ++i) {
+      if (has_placeholder(system_.integrands[i].value)) throw malformed(field);
+    }
+
+    Quantity rates(right.parts);
+    for (std::size_t i = 0; i < field.parts.size(); ++i) {
+      const std::optional<Expr> factor = coefficient_of(left.parts[i], placeholders[i]);
+      if (!factor || factor->constant() == 0 || has_placeholder(*factor) ||
+          has_placeholder(substituted(left.parts[i], {{placeholders[i].id, tree_.constant(0)}})))
+        throw malformed(field);
+      const Expr rate = (right.parts[i] - substituted(left.parts[i], zeros)) / *factor;
+      scope_.check_size(rate, field.where());
+      system_.equations[field.chains[i].back()].rate.value = rate;
+      rates.parts[i] = is_unheld(field) * rate;
+    }
+    define(field, field.order, rates);
+  }
+
+  Expr is_unheld(const Declared& field) {
+    Expr product = tree_.constant(1);
+    for (const Hold& hold : field.front().holds)
+      product = product * call(Op::equal, scope_.region(hold.region, "a held region").value, 0);
+    return product;
+  }
+
+  SystemField& target(const Declared& field, std::size_t part) {
+    const int index = field.chains[part].front();
+    if (field.front().is_defined) return system_.definitions[index];
+    return system_.equations[index];
+  }
+
+  /// One part of a formula that has the field's shape.
+  Located<Expr> data(const Declared& field, std::size_t part, const Formula& formula, std::string_view role) {
+    return scope_.data(scope_.parse_as(field.shape(), formula, role)[part], formula.where, role);
+  }
+
+  void read_data(Declared& field) {
+    if (field.front().is_defined) {
+      scope_.require(field.name());
+    } else {
+      read_initial_data(field);
+    }
+    std::vector<Located<Expr>> regions;
+    for (const Hold& hold : field.front().holds)
+      regions.push_back(scope_.region(hold.region, "a held region"));
+    const auto shared = regions.empty()
+                            ? system_.domain
+                            : std::make_shared<const Regions>(system_.block, system_.shape, regions);
+
+    for (std::size_t i = 0; i < field.parts.size(); ++i) {
+      const Unknown& unknown = field.parts[i];
+      SystemField& own = target(field, i);
+      if (unknown.exact) own.exact = data(field, i, *unknown.exact, "an exact solution");
+      for (const Side side : all_sides) {
+        if (problem_.grid.along(normal_of(side)).periodic) continue;
+        const WallCondition& wall = own.walls[index_of(side)] =
+            condition(unknown.walls[index_of(side)], own, i);
+        if (wall.data.value.depends(on_slots) && wall.data.value.depends(on_cell_data))
+          throw InputError(wall.data.where,
+                           "a wall's gradient may use its own field or a file's data, but not both");
+      }
+      if (system_.shape) own.edge = condition(unknown.edge, own, i);
+      for (const Hold& hold : unknown.holds) own.holds.push_back(data(field, i, hold.value, "a held value"));
+      for (const Located<Expr>& region : regions) own.held_regions.push_back(region.value);
+      own.regions = shared;
+      const std::vector<int>& chain = field.chains[i];
+      for (std::size_t k = 1; k < chain.size(); ++k)
+        differentiate_conditions(system_.equations[chain[k - 1]], system_.equations[chain[k]]);
+    }
+  }
+
+  void read_initial_data(const Declared& field) {
+    constexpr std::string_view role = "initial data";
+    for (std::size_t order = 0; order <= field.front().initial_derivatives.size(); ++order) {
+      std::map<std::string, std::vector<Expr>> parsed;  // once, so that components may share their noise
+      for (std::size_t i = 0; i < field.parts.size(); ++i) {
+        const FormulaOrFile& source =
+            order == 0 ? field.parts[i].initial : field.parts[i].initial_derivatives[order - 1];
+        if (!source.file && !parsed.contains(source.value))
+          parsed[source.value] = scope_.parse_as(field.shape(), source, role,
+                                                 [&] { return scope_.initial_noise(source.where); });
+        system_.equations[field.chains[i][order]].initial =
+            source.file ? scope_.file_data(source) : scope_.data(parsed[source.value][i], source.where, role);
       }
     }
-    if (system_.shape) equation.edge = condition(unknown.edge, f);
+  }
 
-    std::vector<Located<Expr>> regions;
-    for (const Hold& hold : unknown.holds) {
-      regions.push_back(region(hold.region, "a held region"));
-      equation.held_regions.push_back(regions.back().value);
-      equation.holds.push_back(data(hold.value, "a held value"));
-      is_unheld_[f] = is_unheld_[f] * call(Op::equal, regions.back().value, 0);
+  WallCondition condition(const Wall& wall, const SystemField& own, std::size_t part) {
+    const bool is_value = wall.kind == Wall::Kind::value;
+    const std::string_view role = is_value ? "a boundary value" : "a boundary gradient";
+    const std::vector<Expr> given =
+        scope_.parse_as(wall.is_vector ? Shape::vector : Shape::scalar, wall.formula, role);
+    const Expr value = wall.sign * given[wall.is_vector ? part : 0];
+    for (const int used : slots_in(value)) {
+      if (is_value || &system_.field_in(used) == &own) continue;
+      throw InputError(wall.formula.where,
+                       fmt::format("a boundary gradient may use its own field, but not \"{}\"",
+                                   system_.field_in(used).name));
     }
-    equation.regions =
-        regions.empty() ? system_.domain : std::make_shared<Regions>(system_.block, system_.shape, regions);
-    for (std::size_t i = 1; i < chains_[f].size(); ++i)
-      differentiate_conditions(system_.equations[chains_[f][i - 1]], system_.equations[chains_[f][i]]);
+    return {wall.kind, scope_.data(value, wall.formula.where, role, is_value ? on_sums : on_sums | on_slots),
+            wall.is_named()};
   }
 
   /// What is imposed on an unknown also fixes its time derivative.
   static void differentiate_conditions(const Equation& of, Equation& derivative) {
     const auto differentiated = [](const WallCondition& from, WallCondition& to) {
-      if (!from.data.value.depends(on_slots))
+      if (!from.data.value.depends(on_slots | on_sums))
         to = {from.kind, {time_derivative(from.data.value), from.data.where}};
+      to.is_named = from.is_named;
     };
     for (const Side side : all_sides)
       differentiated(of.walls[index_of(side)], derivative.walls[index_of(side)]);
@@ -145,164 +322,26 @@ class SystemReader {
     derivative.regions = of.regions;
   }
 
-  Located<Expr> region(const Formula& formula, std::string_view role) {
-    Located<Expr> result = data(formula, role);
-    if (result.value.depends(on_arguments))
-      throw InputError(formula.where, fmt::format("{} may not change with t", role));
-    return result;
-  }
-
-  Located<Expr> file_data(const FormulaOrFile& source) {
-    return {tree_.cell_data({system_.grid, read_cells(source, system_.block)}), source.where};
-  }
-
-  Located<Expr> initial_data(const FormulaOrFile& source) {
-    if (source.file) return file_data(source);
-    return data(source, "initial data", [&] {
-      const int stream = take_streams(source.where);
-      const auto fractions = [&](int own) {
-        const Grid& grid = system_.grid;
-        Field cells(grid.x.cells, grid.y.cells);
-        for (int y = 0; y < cells.ny; ++y) {
-          const std::size_t first = system_.block.first_cell(grid.whole_row(y));
-          for (int x = 0; x < cells.nx; ++x)
-            cells.at(x, y) = random_fraction<double>(system_.seed, own, first + x);
-        }
-        return tree_.cell_data({grid, std::move(cells)});
-      };
-      return normal_from(fractions(stream), fractions(stream + 1));
-    });
-  }
-
-  /// The first of two streams that no other noise() has.
-  int take_streams(const std::string& where) {
-    if (noise_count_ == System::max_noises)
-      throw InputError(where, fmt::format("the case uses noise() more than {} times", System::max_noises));
-    return 2 * noise_count_++;
-  }
-
-  WallCondition condition(const Wall& wall, int f) {
-    if (wall.kind == Wall::Kind::value) return {wall.kind, data(wall.formula, "a boundary value")};
-    const Expr gradient = parser_.parse(wall.formula);
-    for (const int used : slots_in(gradient)) {
-      if (used != f) {
-        throw InputError(wall.formula.where,
-                         fmt::format("a boundary gradient may use its own field, but not \"{}\"",
-                                     system_.equations[used].name));
+  /// A boundary's integrals must be known before the boundary is, so they can take no derivative.
+  void note_sums_in(Expr data, const std::string& where) {
+    for (const int sum : indices_in(data, Node::Kind::sum)) {
+      if (!system_.boundary_sums.insert(sum).second) continue;
+      const Expr integrand = system_.integrands[sum].value;
+      const auto is_walled = [](int slot) { return slot >= System::first_walled_slot; };
+      if (integrand.node().nesting > 0 || std::ranges::any_of(slots_in(integrand), is_walled)) {
+        throw InputError(where,
+                         "an integral in a boundary's data may not use a derivative, or a defined field with "
+                         "walls, since those depend on the boundary in turn");
       }
-    }
-    return {wall.kind, pointwise({gradient, wall.formula.where}, "a boundary gradient")};
-  }
-
-  /// Defines a parameter after those that it uses, so their order in the file does not matter.
-  void define(std::string_view name) {
-    const auto found = undefined_.find(name);
-    if (found == undefined_.end()) return;
-    const Parameter& parameter = *found->second;
-    if (std::ranges::count(in_progress_, name) > 0) {
-      throw InputError(parameter.formula.where,
-                       fmt::format("parameter \"{}\" is defined in terms of itself", name));
-    }
-    if (std::ssize(in_progress_) >= Parser::max_depth) {
-      throw InputError(parameter.formula.where,
-                       fmt::format("parameters are nested more than {} deep", Parser::max_depth));
-    }
-    in_progress_.push_back(name);
-    for (const std::string_view used : Parser::names_in(parameter.formula.value)) define(used);
-    in_progress_.pop_back();
-    const FormulaOrFile& source = parameter.formula;
-    parser_.define(parameter.name, (source.file ? file_data(source) : data(source, "a parameter")).value,
-                   source.where);
-    undefined_.erase(name);
-  }
-
-  /// A formula in x, y, t and the parameters.
-  Located<Expr> data(const Formula& formula, std::string_view role, const std::function<Expr()>& noise = {}) {
-    const Expr value = parser_.parse(formula, noise);
-    if (value.depends(on_slots)) {
-      throw InputError(formula.where,
-                       fmt::format("{} may use x, y, t and parameters, but not a field", role));
-    }
-    return pointwise({value, formula.where}, role);
-  }
-
-  static Located<Expr> pointwise(Located<Expr> formula, std::string_view role) {
-    if (formula.value.node().nesting > 0) {
-      throw InputError(formula.where, fmt::format("{} may not use an invariant such as lap", role));
-    }
-    if (!std::isfinite(formula.value.constant().value_or(0)))
-      throw InputError(formula.where, "the value is not a finite number");
-    return formula;
-  }
-
-  Expr white_noise(const std::string& where) {
-    const int stream = take_streams(where);
-    const Expr scale = 1 / (problem_.grid.spacing * call(Op::sqrt, tree_.argument(1)));
-    return system_.noises.emplace_back(scale * normal_from(tree_.random(stream), tree_.random(stream + 1)));
-  }
-
-  /// Solves an equation for its highest time derivative, after those of other equations that it uses.
-  void solve_for(std::string_view highest) {
-    const auto found = unsolved_.find(highest);
-    if (found == unsolved_.end()) return;
-    const int f = found->second;
-    const auto& [text, where] = problem_.unknowns[f].equation;
-    const std::string name(highest);
-    if (std::ranges::count(in_progress_, highest) > 0 || std::ssize(in_progress_) >= Parser::max_depth) {
-      throw InputError(where, fmt::format("{} is defined in terms of itself; keep it on the left", name));
-    }
-    const Formula left_side{text.substr(0, text.find('=')), where};
-    const Formula right_side{text.substr(text.find('=') + 1), where};
-    in_progress_.push_back(highest);
-    for (const std::string_view used : Parser::names_in(left_side.value)) {
-      if (used != highest) solve_for(used);
-    }
-    for (const std::string_view used : Parser::names_in(right_side.value)) solve_for(used);
-    in_progress_.pop_back();
-
-    const Expr right = parser_.parse(right_side, [&] { return white_noise(right_side.where); });
-    const Expr placeholder = tree_.slot(system_.size());
-    parser_.define(name, placeholder, where);
-    const Expr left = parser_.parse(left_side);
-    parser_.forget(name);
-    const std::optional<Expr> factor = coefficient_of(left, placeholder);
-    if (!factor || factor->constant() == 0) throw malformed(problem_.unknowns[f]);
-    const Expr rate = (right - substituted(left, {{placeholder.id, tree_.constant(0)}})) / *factor;
-    check(rate, where);
-    system_.equations[chains_[f].back()].rate.value = rate;
-    parser_.define(name, is_unheld_[f] * rate, where);
-    unsolved_.erase(name);
-  }
-
-  void check(Expr rate, const std::string& where) const {
-    const std::vector<NodeId> nodes = tree_.below({&rate.id, 1});
-    if (std::ssize(nodes) > System::max_operations) {
-      throw InputError(where,
-                       fmt::format("the equation has more than {} operations", System::max_operations));
-    }
-    const auto is_undefined = [&](NodeId id) {
-      const Expr part{&tree_, id};
-      return !std::isfinite(part.node().value) || (part.node().is(Op::divide) && part.b().constant() == 0);
-    };
-    if (std::ranges::any_of(nodes, is_undefined)) {
-      throw InputError(where, "the equation divides by zero, or a constant in it is not a finite number");
-    }
-    if (rate.node().nesting > System::max_nesting) {
-      throw InputError(where, fmt::format("invariants are nested more than {} deep", System::max_nesting));
+      note_sums_in(integrand, where);
     }
   }
 
   const Case& problem_;
   System& system_;
   Tree& tree_;
-  Parser parser_;
-  /// Per unknown of the case: its slot and those of its time derivatives, and 0 where it is held.
-  std::vector<std::vector<int>> chains_;
-  std::vector<Expr> is_unheld_;
-  int noise_count_ = 0;
-  std::map<std::string, int, std::less<>> unsolved_;  ///< Unknowns, by the name of their highest derivative.
-  std::map<std::string_view, const Parameter*> undefined_;
-  std::vector<std::string_view> in_progress_;
+  CaseScope scope_;
+  std::deque<Declared> fields_;
 };
 
 }  // namespace

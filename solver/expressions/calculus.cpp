@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numbers>
+#include <set>
 #include <utility>
 
 namespace equipde {
@@ -10,14 +11,18 @@ namespace {
 /// Keeps the slope of a root finite at zero.
 constexpr double root_floor = 1e-12;
 
+enum class Slopes : bool { finite, exact };
+
 /// The partial derivatives of a pointwise node with respect to its two operands.
-std::pair<Expr, Expr> slopes(Expr f) {
+std::pair<Expr, Expr> slopes(Expr f, Slopes kind = Slopes::finite) {
   const Expr a = f.a();
   const Expr b = f.b();
   const Expr zero = f.tree->constant(0);
   const Expr one = f.tree->constant(1);
   const auto gaussian = [&] { return 2 * std::numbers::inv_sqrtpi * call(Op::exp, -(a * a)); };
-  const auto floored = [](Expr x) { return root_floor + call(Op::abs, x); };
+  const auto floored = [&](Expr x) { return kind == Slopes::exact ? x : root_floor + call(Op::abs, x); };
+  if (const Node node = f.node(); node.kind == Node::Kind::lookup)
+    return {node.is_slope() ? zero : f.tree->lookup(f.tree->curve_at(node.curve()), a, true), zero};
   // clang-format off
   switch (f.node().op()) {
     case Op::add: return {one, one};
@@ -53,27 +58,72 @@ std::pair<Expr, Expr> slopes(Expr f) {
 
 }  // namespace
 
-std::map<NodeId, Expr> partials(Expr root) {
+std::map<NodeId, Expr> partials(Expr root, int dependence) {
   Tree& tree = *root.tree;
   std::map<NodeId, Expr> leaves;
   std::map<NodeId, Expr> pending;
-  const auto add = [&](Expr node, Expr slope) {
-    if (!node.depends(on_slots)) return;
+  std::set<NodeId> hidden;  // Below a gate, where a slope may be NaN while it does not count.
+  const auto add = [&](Expr node, Expr slope, bool is_hidden) {
+    if (!node.depends(dependence)) return;
     if (node.node().kind == Node::Kind::whole_plane) node = node.b();
-    const bool is_entered = node.node().kind == Node::Kind::pointwise && tree.description(node.id) == nullptr;
+    const bool is_entered = node.node().is_pointwise() && tree.description(node.id) == nullptr;
     auto& partial = is_entered ? pending : leaves;
     Expr& sum = partial.try_emplace(node.id, tree.constant(0)).first->second;
     sum = sum + slope;
+    if (is_hidden) hidden.insert(node.id);
   };
-  add(root, tree.constant(1));
+  add(root, tree.constant(1), false);
   while (!pending.empty()) {
     const auto entry = pending.extract(std::prev(pending.end()));
     const Expr node{&tree, entry.key()};
+    const bool is_hidden = hidden.contains(node.id);
+    const auto chained = [&](Expr slope) {
+      const Expr product = entry.mapped() * slope;
+      return is_hidden && slope.depends(on_partial_functions) ? call(Op::gate, entry.mapped(), product)
+                                                              : product;
+    };
     const auto [by_a, by_b] = slopes(node);
-    add(node.a(), entry.mapped() * by_a);
-    add(node.b(), entry.mapped() * by_b);
+    add(node.a(), chained(by_a), is_hidden);
+    add(node.b(), chained(by_b), is_hidden || node.node().is(Op::gate));
   }
   return leaves;
+}
+
+Expr exact_derivative(Expr formula, Axis axis) {
+  Tree& tree = *formula.tree;
+  const Expr position = tree.coordinate(axis);
+  std::map<NodeId, Expr> derivatives;
+  const auto is_constant = [&](const Node& node) {
+    return (node.dependence & position.node().dependence) == 0;
+  };
+  for (const NodeId id : tree.below({&formula.id, 1}, is_constant)) {
+    const Expr part{&tree, id};
+    if (part == position || is_constant(part.node())) {
+      derivatives[id] = tree.constant(part == position ? 1 : 0);
+      continue;
+    }
+    if (part.node().is(Op::gate)) {
+      derivatives[id] = call(Op::gate, part.a(), derivatives.at(part.b().id));
+      continue;
+    }
+    const auto [by_a, by_b] = slopes(part, Slopes::exact);
+    const auto through = [&](Expr slope, Expr operand) {
+      const Expr inner = derivatives.at(operand.id);
+      return inner.constant() == 0 ? inner : slope * inner;
+    };
+    const Expr first = through(by_a, part.a());
+    derivatives[id] = first + through(by_b, part.b());
+  }
+  return derivatives.at(formula.id);
+}
+
+bool can_jump(Expr formula) {
+  return std::ranges::any_of(formula.tree->below({&formula.id, 1}), [&](NodeId id) {
+    const Node& node = (*formula.tree)[id];
+    if (node.is_uniform() || !node.is_pointwise()) return false;
+    if (node.is(Op::gate)) return !(*formula.tree)[node.a].is_uniform();
+    return node.kind == Node::Kind::lookup ? node.is_slope() : traits_of(node.op()).jumps;
+  });
 }
 
 Expr substituted(Expr root, const std::map<NodeId, Expr>& replacements) {
@@ -86,19 +136,17 @@ Expr substituted(Expr root, const std::map<NodeId, Expr>& replacements) {
   return images[root.id];
 }
 
-std::vector<int> slots_in(Expr root) {
-  std::vector<int> slots;
+std::vector<int> indices_in(Expr root, Node::Kind kind) {
+  std::vector<int> indices;
   for (const NodeId id : root.tree->below({&root.id, 1})) {
-    if (const Node& node = (*root.tree)[id]; node.kind == Node::Kind::slot) slots.push_back(node.index);
+    if (const Node& node = (*root.tree)[id]; node.kind == kind) indices.push_back(node.index);
   }
-  std::ranges::sort(slots);
-  return slots;
+  std::ranges::sort(indices);
+  return indices;
 }
 
 std::vector<Expr> pointwise_inputs(Expr root) {
-  const auto is_whole = [](const Node& node) {
-    return node.kind != Node::Kind::pointwise || node.is_static();
-  };
+  const auto is_whole = [](const Node& node) { return !node.is_pointwise() || node.is_static(); };
   std::vector<Expr> parts;
   for (const NodeId id : root.tree->below({&root.id, 1}, is_whole)) {
     if (const Node& node = (*root.tree)[id]; is_whole(node) && !node.is_uniform())
@@ -115,15 +163,16 @@ Expr time_derivative(Expr formula) {
 }
 
 int reach_of(Expr root, int radius) {
-  std::vector<int> reach(root.id + 1);
+  constexpr int flux_reach = 4;  // On faces beside a mask.
+  std::map<NodeId, int> reach;
   for (const NodeId id : root.tree->below({&root.id, 1})) {
     const Node& node = (*root.tree)[id];
-    if (node.a < 0) continue;
-    const int own = node.kind == Node::Kind::shift ? 1 : radius;
-    reach[id] = std::max(reach[node.a], reach[node.b]) +
-                (node.is_stencil() && node.kind != Node::Kind::whole_plane ? own : 0);
+    int own = node.kind == Node::Kind::shift ? 1 : radius;
+    if (node.kind == Node::Kind::flux) own = std::max(radius, flux_reach);
+    if (!node.is_stencil() || node.kind == Node::Kind::whole_plane) own = 0;
+    reach[id] = std::max(reach[node.a], reach[node.b]) + own;
   }
-  return reach.back();
+  return reach[root.id];
 }
 
 std::optional<Expr> coefficient_of(Expr sum, Expr of) {
@@ -135,8 +184,13 @@ std::optional<Expr> coefficient_of(Expr sum, Expr of) {
     const bool in_b = coefficients.contains(node.b);
     if (id == of.id || (!in_a && !in_b)) continue;
     const bool is_linear = node.is(Op::add) || node.is(Op::subtract) || node.is(Op::negate) ||
-                           (node.is(Op::multiply) && in_a != in_b) || (node.is(Op::divide) && !in_b);
+                           (node.is(Op::multiply) && in_a != in_b) || (node.is(Op::divide) && !in_b) ||
+                           (node.is(Op::gate) && !in_a);
     if (!is_linear) return std::nullopt;
+    if (node.is(Op::gate)) {
+      coefficients[id] = call(Op::gate, {&tree, node.a}, coefficients[node.b]);
+      continue;
+    }
     const auto [by_a, by_b] = slopes({&tree, id});
     Expr total = tree.constant(0);
     if (in_a) total = total + by_a * coefficients[node.a];
@@ -150,6 +204,10 @@ std::optional<Expr> factor_of(Expr product, Expr of) {
   Expr factor = product.tree->constant(1);
   while (product != of) {
     const Node node = product.node();
+    if (node.is(Op::gate)) {
+      const std::optional<Expr> inner = factor_of(product.b(), of);
+      return inner ? std::optional(factor * call(Op::gate, product.a(), *inner)) : std::nullopt;
+    }
     if (node.is(Op::negate)) {
       factor = -factor;
     } else if (node.is(Op::divide)) {

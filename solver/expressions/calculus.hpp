@@ -10,13 +10,20 @@
 namespace equipde {
 
 /// ∂root/∂leaf, for the slots, and the stencils and described nodes with slots below, that the root combines
-/// pointwise.
-[[nodiscard]] std::map<NodeId, Expr> partials(Expr root);
+/// pointwise; or for the leaves of another `dependence`. Slopes of roots and powers are kept finite.
+[[nodiscard]] std::map<NodeId, Expr> partials(Expr root, int dependence = on_slots);
+
+/// Of a pointwise formula in x, y and t.
+[[nodiscard]] Expr exact_derivative(Expr formula, Axis axis);
+
+/// Whether a formula compares, rounds or takes a sign of something that varies from cell to cell.
+[[nodiscard]] bool can_jump(Expr formula);
 
 [[nodiscard]] Expr substituted(Expr root, const std::map<NodeId, Expr>& replacements);
 
-/// The slots that `root` reads, ascending.
-[[nodiscard]] std::vector<int> slots_in(Expr root);
+/// Those of the nodes of one kind that `root` reads, ascending.
+[[nodiscard]] std::vector<int> indices_in(Expr root, Node::Kind kind);
+[[nodiscard]] inline std::vector<int> slots_in(Expr root) { return indices_in(root, Node::Kind::slot); }
 
 /// The parts that `root` combines pointwise: slots, stencils, noise, and its largest static parts that vary.
 [[nodiscard]] std::vector<Expr> pointwise_inputs(Expr root);

@@ -1,6 +1,6 @@
 #include "solver/expressions/parser.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -12,64 +12,19 @@
 #include <vector>
 
 #include "data/error.hpp"
+#include "solver/expressions/functions.hpp"
+#include "solver/expressions/vector_calculus.hpp"
 
 namespace equipde {
 namespace {
 
-struct Function {
-  std::string_view name;
-  int arity;
-  Expr (*build)(Expr, Expr);
-};
-
-template <Op Operation>
-constexpr Function pointwise(std::string_view name) {
-  return {name, is_unary(Operation) ? 1 : 2, [](Expr a, Expr b) { return call(Operation, a, b); }};
-}
-
-template <Expr (*Invariant)(Expr)>
-constexpr Function invariant(std::string_view name) {
-  return {name, 1, [](Expr u, Expr /*same*/) { return Invariant(u); }};
-}
-
-constexpr std::array functions{
-    invariant<lap>("lap"),
-    invariant<grad_sq>("grad_sq"),
-    invariant<grad_hess_grad>("grad_hess_grad"),
-    invariant<hess_sq>("hess_sq"),
-    Function{"grad_dot", 2, grad_dot},
-    Function{"grad_cross", 2, grad_cross},
-    Function{"div_grad", 2, div_grad},
-    pointwise<Op::sin>("sin"),
-    pointwise<Op::cos>("cos"),
-    pointwise<Op::tan>("tan"),
-    pointwise<Op::asin>("asin"),
-    pointwise<Op::acos>("acos"),
-    pointwise<Op::atan>("atan"),
-    pointwise<Op::atan2>("atan2"),
-    pointwise<Op::sinh>("sinh"),
-    pointwise<Op::cosh>("cosh"),
-    pointwise<Op::tanh>("tanh"),
-    pointwise<Op::exp>("exp"),
-    pointwise<Op::log>("log"),
-    pointwise<Op::sqrt>("sqrt"),
-    pointwise<Op::power>("pow"),
-    pointwise<Op::abs>("abs"),
-    pointwise<Op::sign>("sign"),
-    pointwise<Op::floor>("floor"),
-    pointwise<Op::min>("min"),
-    pointwise<Op::max>("max"),
-    pointwise<Op::erf>("erf"),
-    pointwise<Op::erfc>("erfc"),
-    Function{"ceil", 1, [](Expr a, Expr /*same*/) { return -call(Op::floor, -a); }},
-    Function{"hypot", 2, [](Expr a, Expr b) { return call(Op::sqrt, a * a + b * b); }},
-};
-
 constexpr std::array<std::string_view, 4> variables{"x", "y", "t", "pi"};
 
+constexpr std::array<std::string_view, 3> special_forms{"sum", "noise", "integral"};
+
 const Function* find_function(std::string_view name) {
-  const auto* found = std::ranges::find(functions, name, &Function::name);
-  return found == functions.end() ? nullptr : found;
+  const auto found = std::ranges::find(functions(), name, &Function::name);
+  return found == functions().end() ? nullptr : &*found;
 }
 
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -118,30 +73,64 @@ Expr compare(std::string_view relation, Expr a, Expr b) {
 /// Recursive descent over one formula. The last token is empty.
 class Parser::Reader {
  public:
-  Reader(Parser& parser, const Formula& formula, const std::function<Expr()>& noise)
+  Reader(Parser& parser, const Formula& formula, const Context& context)
       : parser_(parser),
         tree_(parser.tree_),
         formula_(formula),
-        noise_(noise),
+        context_(context),
         tokens_(tokenize(formula.value)) {}
 
-  Expr whole() {
-    const Expr result = comparison();
+  Quantity whole() {
+    Quantity result = comparison();
     if (!peek().empty()) unexpected("an operator such as *");
+    for (Expr& part : result.parts) part = with_isotropic_pairs_joined(part);
     return result;
   }
 
  private:
   [[noreturn]] void fail(std::string_view what) const { throw InputError(formula_.where, what); }
 
+  /// The end of the text from one token up to the next to be read, on one line.
+  [[nodiscard]] std::string text_since(const char* start, std::size_t shown) const {
+    const std::string_view all(start, peek().data());
+    std::string text(all.substr(all.size() - std::min(all.size(), shown)));
+    std::ranges::replace_if(text, is_space, ' ');
+    return text;
+  }
+
+  [[nodiscard]] std::optional<std::string> advice(std::string_view token) const {
+    return advice_on(token, [&](std::string_view name) { return parser_.values_.contains(name); });
+  }
+
   [[noreturn]] void unexpected(std::string_view wanted) const {
     constexpr std::size_t shown = 24;
-    const auto before = std::string_view(formula_.value).substr(0, peek().data() - formula_.value.data());
-    std::string context(before.substr(before.size() - std::min(before.size(), shown)));
-    std::ranges::replace_if(context, is_space, ' ');
-    fail(fmt::format("expected {} {}, but found {}", wanted,
+    const std::string context = text_since(formula_.value.data(), shown);
+    const std::optional<std::string> instead =
+        parser_.values_.contains(peek()) ? std::nullopt : advice(peek());
+    fail(fmt::format("expected {} {}, but found {}{}", wanted,
                      context.empty() ? "at the start" : fmt::format("after \"{}\"", context),
-                     peek().empty() ? "the end" : fmt::format("\"{}\"", peek().substr(0, shown))));
+                     peek().empty() ? "the end" : fmt::format("\"{}\"", peek().substr(0, shown)),
+                     instead ? "; write " + *instead : ""));
+  }
+
+  [[noreturn]] void unknown(std::string_view kind, std::string_view name,
+                            std::span<const std::string> known) const {
+    const std::optional<std::string> instead = advice(name);
+    fail(instead ? fmt::format("{}; write {}", unknown_name(kind, name, {}), *instead)
+                 : unknown_name(kind, name, known));
+  }
+
+  /// Runs an operation on what was read from token `first` on, which a mistake in shape then quotes.
+  template <class Operation>
+  Quantity shaped(std::size_t first, Operation operation) const {
+    try {
+      return operation();
+    } catch (const ShapeError& error) {
+      constexpr std::size_t shown = 60;
+      std::string text = text_since(tokens_[first].data(), shown);
+      text.erase(text.find_last_not_of(' ') + 1);
+      fail(fmt::format("in \"{}\", {}", text, error.what()));
+    }
   }
 
   [[nodiscard]] std::string_view peek() const { return tokens_[next_]; }
@@ -153,6 +142,12 @@ class Parser::Reader {
     }
     if (tree_.size() > max_nodes)
       fail(fmt::format("the formulas have more than {} distinct operations", max_nodes));
+  }
+
+  /// A function that looks at all of its argument counts as if that were written out.
+  void count_operations(const Quantity& argument) {
+    for (const Expr part : argument.parts) parser_.tokens_read_ += std::ssize(tree_.below({&part.id, 1}));
+    check_size(0);
   }
 
   std::string_view take() {
@@ -168,62 +163,105 @@ class Parser::Reader {
   }
 
   /// a < b < c means both.
-  Expr comparison() {
+  Quantity comparison() {
     constexpr std::array<std::string_view, 6> relations{"<", "<=", ">", ">=", "==", "!="};
-    Expr left = sum_of_terms();
-    std::optional<Expr> all;
+    const std::size_t first = next_;
+    Quantity left = sum_of_terms();
+    std::optional<Quantity> all;
     while (std::ranges::count(relations, peek()) > 0) {
       const std::string_view relation = take();
-      const Expr right = sum_of_terms();
-      const Expr holds = compare(relation, std::exchange(left, right), right);
-      all = all ? *all * holds : holds;
+      const Quantity right = sum_of_terms();
+      all = shaped(first, [&] {
+        const Expr holds =
+            compare(relation, left.scalar("what is compared"), right.scalar("what is compared"));
+        return condition(all ? all->parts[0] * holds : holds);
+      });
+      left = right;
     }
     return all.value_or(left);
   }
 
-  Expr sum_of_terms() {
-    Expr result = product();
+  Quantity sum_of_terms() {
+    const std::size_t first = next_;
+    Quantity result = product();
     while (peek() == "+" || peek() == "-") {
-      const Op op = take() == "+" ? Op::add : Op::subtract;
-      result = call(op, result, product());
+      const bool adds = take() == "+";
+      const Quantity term = product();
+      result = shaped(first, [&] { return adds ? result + term : result - term; });
     }
     return result;
   }
 
-  Expr product() {
-    Expr result = signed_power();
+  Quantity product() {
+    const std::size_t first = next_;
+    Quantity result = signed_power();
     while (peek() == "*" || peek() == "/") {
-      const Op op = take() == "*" ? Op::multiply : Op::divide;
-      result = call(op, result, signed_power());
+      const bool multiplies = take() == "*";
+      const Quantity factor = signed_power();
+      result = shaped(first, [&] { return multiplies ? result * factor : result / factor; });
     }
     return result;
   }
 
   /// -a^b is -(a^b), and a^b^c is a^(b^c).
-  Expr signed_power() {
+  Quantity signed_power() {
     if (++depth_ > max_depth) fail(fmt::format("the formula is nested more than {} deep", max_depth));
-    Expr result;
+    const std::size_t first = next_;
+    Quantity result;
     if (accept("-")) {
       result = -signed_power();
     } else if (accept("+")) {
       result = signed_power();
     } else {
       result = primary();
-      if (accept("^") || accept("**")) result = call(Op::power, result, signed_power());
+      if (accept(".")) result = component(first, result);
+      if (accept("^") || accept("**")) {
+        const Quantity exponent = signed_power();
+        result = shaped(first, [&] { return call(Op::power, result, exponent, "^"); });
+      }
     }
     --depth_;
     return result;
   }
 
-  Expr primary() {
+  Quantity component(std::size_t first, const Quantity& of) {
+    if (peek() != "x" && peek() != "y") unexpected("x or y");
+    const int index = take() == "x" ? 0 : 1;
+    return shaped(first, [&] {
+      if (of.shape() != Shape::vector)
+        throw ShapeError(fmt::format("{} has no components", name_of(of.shape())));
+      Quantity part = of.parts[index];
+      part.guard = of.guard;
+      return part;
+    });
+  }
+
+  std::vector<Quantity> list_until(std::string_view closing) {
+    std::vector<Quantity> items{comparison()};
+    while (accept(",")) items.push_back(comparison());
+    expect(closing);
+    return items;
+  }
+
+  Quantity primary() {
+    const std::size_t first = next_;
     if (accept("(")) {
-      const Expr inner = comparison();
+      Quantity inner = comparison();
+      if (peek() == ",") fail("a vector is written in square brackets, as [a, b]");
       expect(")");
       return inner;
     }
+    if (accept("[")) {
+      const std::vector<Quantity> items = list_until("]");
+      return shaped(first, [&] {
+        if (items.size() != 2)
+          throw ShapeError(fmt::format("a vector has two components, not {}", items.size()));
+        return stacked(items[0], items[1]);
+      });
+    }
     if (!peek().empty() && starts_name(peek()[0])) {
       const std::string_view name = take();
-      return accept("(") ? function_call(name) : variable(name);
+      return accept("(") ? function_call(first, name) : variable(name);
     }
     double value = 0;
     const std::errc error = std::from_chars(peek().data(), peek().data() + peek().size(), value).ec;
@@ -234,62 +272,88 @@ class Parser::Reader {
     return tree_.constant(value);
   }
 
-  Expr variable(std::string_view name) {
-    if (const auto found = parser_.scope_.find(name); found != parser_.scope_.end()) return found->second;
+  Quantity variable(std::string_view name) {
+    if (const auto found = parser_.values_.find(name); found != parser_.values_.end()) return found->second;
     if (name == "x") return tree_.coordinate(Axis::x);
     if (name == "y") return tree_.coordinate(Axis::y);
     if (name == "t") return tree_.time();
     if (name == "pi") return tree_.constant(std::numbers::pi);
-    if (find_function(name) != nullptr) fail(fmt::format("{0} is a function; write {0}(...)", name));
+    if (parser_.tables_.contains(name))
+      fail(fmt::format("{0} is a table; say where to read it, as in {0}(t)", name));
+    if (find_function(name) != nullptr || std::ranges::count(special_forms, name) > 0)
+      fail(fmt::format("{0} is a function; write {0}(...)", name));
     std::vector<std::string> known;
-    for (const auto& [defined, value] : parser_.scope_) known.push_back(defined);
+    for (const auto& [defined, value] : parser_.values_) known.push_back(defined);
     known.insert(known.end(), variables.begin(), variables.end());
-    fail(unknown_name("name", name, known));
+    unknown("name", name, known);
   }
 
-  Expr function_call(std::string_view name) {
-    if (name == "sum") return series();
+  Quantity function_call(std::size_t first, std::string_view name) {
+    if (const auto table = parser_.tables_.find(name); table != parser_.tables_.end()) {
+      const Quantity argument = arguments_of(name, 1).front();
+      return shaped(first, [&] {
+        return Quantity(tree_.lookup(table->second, argument.scalar("what a table is given")));
+      });
+    }
+    if (name == "sum") return series(first);
     if (name == "noise") return noise();
+    if (name == "integral") return integral();
     const Function* function = find_function(name);
     if (function == nullptr) {
-      if (parser_.scope_.contains(name) || std::ranges::count(variables, name) > 0) {
+      if (parser_.values_.contains(name) || std::ranges::count(variables, name) > 0) {
         fail(fmt::format("{0} is not a function; to multiply, write {0}*(...)", name));
       }
-      std::vector<std::string> known{"sum", "noise"};
-      for (const Function& candidate : functions) known.emplace_back(candidate.name);
-      fail(unknown_name("function", name, known));
+      std::vector<std::string> known(special_forms.begin(), special_forms.end());
+      for (const Function& candidate : functions()) known.emplace_back(candidate.name);
+      for (const auto& [table, curve] : parser_.tables_) known.push_back(table);
+      unknown("function", name, known);
     }
-    std::vector<Expr> arguments{comparison()};
-    while (accept(",")) arguments.push_back(comparison());
-    expect(")");
-    if (std::ssize(arguments) != function->arity) {
-      fail(fmt::format("{} takes {}, not {}", name, function->arity == 1 ? "one argument" : "two arguments",
-                       arguments.size()));
+    const std::vector<Quantity> arguments = arguments_of(name, function->arity);
+    for (const Quantity& argument : arguments) {
+      if (function->differentiates) count_operations(argument);
     }
-    return function->build(arguments.front(), arguments.back());
+    return shaped(first, [&] { return function->build(arguments, name); });
   }
 
-  Expr noise() {
+  std::vector<Quantity> arguments_of(std::string_view name, int arity) {
+    constexpr std::array counts{"one argument", "two arguments", "three arguments"};
+    std::vector<Quantity> arguments = list_until(")");
+    if (std::ssize(arguments) != arity)
+      fail(fmt::format("{} takes {}, not {}", name, counts.at(arity - 1), arguments.size()));
+    return arguments;
+  }
+
+  Quantity noise() {
     if (!accept(")")) fail("noise() takes no arguments");
-    if (!noise_) fail("noise() may be used only on the right of an equation and in initial data");
-    return noise_();
+    if (!context_.noise) fail("noise() may be used only on the right of an equation and in initial data");
+    return context_.noise();
+  }
+
+  Quantity integral() {
+    const Quantity integrand = arguments_of("integral", 1).front();
+    if (!context_.integral) fail("integral(...) may not be used here");
+    count_operations(integrand);
+    return integrand.each([&](Expr part) { return context_.integral(with_isotropic_pairs_joined(part)); });
   }
 
   /// sum(n, first, last, term): the term is read once for each n.
-  Expr series() {
+  Quantity series(std::size_t first_token) {
     if (peek().empty() || !starts_name(peek()[0])) unexpected("the name of the sum's index");
     const std::string index(take());
+    if (peek() != ",")
+      fail("sum adds up a series, as in sum(n, 1, 10, x^n); over the domain, write integral(u)");
     const long first = bound();
     const long last = bound();
     if (last < first) fail(fmt::format("the sum over {} runs from {} down to {}", index, first, last));
     expect(",");
     const std::size_t term = next_;
-    Expr total = tree_.constant(0);
+    Quantity total = tree_.constant(0);
     parser_.define(index, total, formula_.where);
     for (long n = first; n <= last; ++n) {
       next_ = term;
-      parser_.scope_[index] = tree_.constant(static_cast<double>(n));
-      total = total + comparison();
+      parser_.values_[index] = tree_.constant(static_cast<double>(n));
+      const Quantity addend = comparison();
+      total = n == first ? addend : shaped(first_token, [&] { return total + addend; });
       check_size((last - n) * static_cast<long>(next_ - term));
     }
     parser_.forget(index);
@@ -299,7 +363,9 @@ class Parser::Reader {
 
   long bound() {
     expect(",");
-    const std::optional<double> value = comparison().constant();
+    const Quantity given = comparison();
+    const std::optional<double> value =
+        given.shape() == Shape::scalar ? given.parts[0].constant() : std::nullopt;
     if (!value || *value != std::floor(*value) || std::abs(*value) > max_tokens) {
       fail(fmt::format("a sum's bounds must be constant whole numbers, at most {} in size", max_tokens));
     }
@@ -309,32 +375,52 @@ class Parser::Reader {
   Parser& parser_;
   Tree& tree_;
   const Formula& formula_;
-  const std::function<Expr()>& noise_;
+  const Context& context_;
   std::vector<std::string_view> tokens_;
   std::size_t next_ = 0;
   int depth_ = 0;
 };
 
-void Parser::define(const std::string& name, Expr value, std::string_view where) {
+void Parser::check_new_name(const std::string& name, std::string_view where) const {
   if (name.empty() || !starts_name(name[0]) || first_token(name) != name) {
     throw InputError(where,
                      fmt::format("\"{:.64}\" cannot be used in formulas; use letters, digits and _", name));
   }
-  if (std::ranges::count(variables, name) > 0 || !scope_.try_emplace(name, value).second) {
+  if (std::ranges::count(variables, name) > 0 || values_.contains(name) || tables_.contains(name))
     throw InputError(where, fmt::format("the name \"{}\" is already in use; choose another", name));
-  }
 }
 
-Expr Parser::parse(const Formula& formula, const std::function<Expr()>& noise) {
+void Parser::define(const std::string& name, Quantity value, std::string_view where) {
+  check_new_name(name, where);
+  values_.emplace(name, std::move(value));
+}
+
+void Parser::define_table(const std::string& name, std::shared_ptr<const Curve> curve,
+                          std::string_view where) {
+  check_new_name(name, where);
+  tables_.emplace(name, std::move(curve));
+}
+
+Quantity Parser::parse(const Formula& formula, const Context& context) {
   if (formula.value.size() > max_length) {
     throw InputError(formula.where, fmt::format("the formula is longer than {} characters", max_length));
   }
-  return Reader(*this, formula, noise).whole();
+  return Reader(*this, formula, context).whole();
 }
 
 std::vector<std::string_view> Parser::names_in(std::string_view text) {
   std::vector<std::string_view> names = tokenize(text);
   std::erase_if(names, [](std::string_view token) { return token.empty() || !starts_name(token[0]); });
+  return names;
+}
+
+std::vector<std::string_view> Parser::variables_in(std::string_view text) {
+  const std::vector<std::string_view> tokens = tokenize(text);
+  std::vector<std::string_view> names;
+  for (std::size_t i = 0; i + 1 < tokens.size(); ++i) {
+    if (starts_name(tokens[i][0]) && tokens[i + 1] != "(" && (i == 0 || tokens[i - 1] != "."))
+      names.push_back(tokens[i]);
+  }
   return names;
 }
 

@@ -1,4 +1,4 @@
-// Turns a formula's text into a node of the tree.
+// Turns a formula's text into nodes of the tree.
 #pragma once
 
 #include <cstddef>
@@ -9,12 +9,9 @@
 #include <vector>
 
 #include "solver/expressions/formula.hpp"
-#include "solver/expressions/tree.hpp"
+#include "solver/expressions/quantity.hpp"
 
 namespace equipde {
-
-/// The names that formulas may use besides x, y, t, pi and the functions.
-using Scope = std::map<std::string, Expr, std::less<>>;
 
 /// One parser reads all of a case's formulas, and its limits hold for them together. Throws InputError.
 class Parser {
@@ -24,23 +21,33 @@ class Parser {
   static constexpr long max_tokens = 1'000'000;       ///< With every `sum` written out.
   static constexpr int max_nodes = 200'000;           ///< Distinct operations.
 
+  /// What a formula may use depends on where it stands. Without one of these it may not use that function.
+  struct Context {
+    std::function<Expr()> noise;  ///< The value of each noise() in turn.
+    std::function<Expr(Expr integrand)> integral;
+  };
+
   explicit Parser(Tree& tree) : tree_(tree) {}
 
-  /// Refuses a name that is malformed, built in, or already defined.
-  void define(const std::string& name, Expr value, std::string_view where);
-  void forget(const std::string& name) { scope_.erase(name); }
+  /// Both refuse a name that is malformed, built in, or already defined.
+  void define(const std::string& name, Quantity value, std::string_view where);
+  void define_table(const std::string& name, std::shared_ptr<const Curve> curve, std::string_view where);
+  void forget(const std::string& name) { values_.erase(name); }
 
-  /// `noise` gives the value of each noise() in turn; without it there may be none.
-  [[nodiscard]] Expr parse(const Formula& formula, const std::function<Expr()>& noise = {});
+  [[nodiscard]] Quantity parse(const Formula& formula, const Context& context = {});
 
-  /// The names in a formula, in order, with repeats.
+  /// The names in a formula, in order, with repeats; and those of them that are not called or components.
   [[nodiscard]] static std::vector<std::string_view> names_in(std::string_view text);
+  [[nodiscard]] static std::vector<std::string_view> variables_in(std::string_view text);
 
  private:
   class Reader;
 
+  void check_new_name(const std::string& name, std::string_view where) const;
+
   Tree& tree_;
-  Scope scope_;
+  std::map<std::string, Quantity, std::less<>> values_;
+  std::map<std::string, std::shared_ptr<const Curve>, std::less<>> tables_;
   long tokens_read_ = 0;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "kernels/cpu/memory.hpp"
+#include "solver/expressions/pointwise_code.hpp"
 
 namespace equipde {
 namespace {
@@ -37,8 +38,9 @@ Program Sampler::program_for(const Tree& tree, int dependence, PerDependence<std
   };
   for (const NodeId id : ids) {
     const Node& node = tree[id];
-    program.code.push_back(is_leaf(node) ? leaf(id)
-                                         : Pointwise{node.op(), value_of(node.a), value_of(node.b)});
+    program.code.push_back(
+        is_leaf(node) ? leaf(id)
+                      : pointwise_instruction(tree, node, value_of(node.a), value_of(node.b), program));
   }
   for (const NodeId root : roots[dependence]) program.outputs.emplace_back(value_of(root));
   return program;
@@ -81,9 +83,9 @@ void Sampler::sample_block(std::span<const double> xs, std::span<const double> y
 }
 
 void Sampler::sample(std::span<const double> xs, std::span<const double> ys, double time,
-                     std::span<double> values) {
+                     std::span<double> values, std::span<const double> sums) {
   std::vector<double> uniforms;
-  uniforms_.evaluate({&time, 1}, uniforms);
+  uniforms_.evaluate({&time, 1}, uniforms, sums);
   const auto across = cpu::divide_up<std::size_t>(xs.size(), block);
   const std::size_t blocks = across * cpu::divide_up<std::size_t>(ys.size(), block);
   const int threads = values.size() > block * block ? omp_get_max_threads() : 1;
@@ -100,11 +102,16 @@ void Sampler::sample(std::span<const double> xs, std::span<const double> ys, dou
 }
 
 double PointSampler::operator()(double x, double y, double time, double u) {
+  return at(x, y, time, [u](int /*slot*/) { return u; });
+}
+
+double PointSampler::at(double x, double y, double time, const std::function<double(int)>& slot_value) {
   result_.clear();
   const auto leaf = [&](const Node& node) {
     if (node.kind == Node::Kind::cell_data) return tree_->cell_data_at(node.index).at(x, y);
     if (node.kind == Node::Kind::coordinate) return static_cast<Axis>(node.index) == Axis::x ? x : y;
-    return node.kind == Node::Kind::slot ? u : time;
+    if (node.kind == Node::Kind::sum) return sums_[node.index];
+    return node.kind == Node::Kind::slot ? slot_value(node.index) : time;
   };
   nodes_.evaluate_with(leaf, result_);
   return result_.front();

@@ -18,7 +18,8 @@ class Sampler {
   explicit Sampler(Expr formula);
 
   /// values[j * xs.size() + i] = formula(xs[i], ys[j], time)
-  void sample(std::span<const double> xs, std::span<const double> ys, double time, std::span<double> values);
+  void sample(std::span<const double> xs, std::span<const double> ys, double time, std::span<double> values,
+              std::span<const double> sums = {});
 
  private:
   /// Indexed by dependence: on_x, on_y, or both.
@@ -47,16 +48,20 @@ class Sampler {
 /// The same at scattered points, where every slot stands for `u`.
 class PointSampler {
  public:
-  explicit PointSampler(Expr formula)
+  /// It reads the present values of any `sums` at each call.
+  explicit PointSampler(Expr formula, std::span<const double> sums = {})
       : tree_(formula.tree),
+        sums_(sums),
         reads_cell_data_(formula.depends(on_cell_data)),
         nodes_(*formula.tree, {&formula.id, 1}) {}
 
   [[nodiscard]] double operator()(double x, double y, double time = 0, double u = 0);
+  [[nodiscard]] double at(double x, double y, double time, const std::function<double(int)>& slot_value);
   [[nodiscard]] bool reads_cell_data() const { return reads_cell_data_; }
 
  private:
   const Tree* tree_;
+  std::span<const double> sums_;
   bool reads_cell_data_;
   Uniforms nodes_;
   std::vector<double> result_;

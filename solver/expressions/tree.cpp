@@ -29,6 +29,12 @@ std::optional<double> Expr::constant() const {
   return own.kind == Node::Kind::constant ? std::optional(own.value) : std::nullopt;
 }
 
+FluxTerm Node::flux_term() const {
+  const int inner = index / 2 % 3;
+  return {static_cast<Axis>(index % 2), inner == 2 ? std::nullopt : std::optional(static_cast<Axis>(inner)),
+          static_cast<FluxTerm::Scheme>(index / 6 % 3), index / 18 != 0};
+}
+
 std::size_t Tree::Identity::operator()(const Node& node) const noexcept {
   auto hash = std::bit_cast<std::uint64_t>(node.value);
   for (const int part : {static_cast<int>(node.kind), node.index, node.a, node.b}) {
@@ -48,6 +54,14 @@ Expr Tree::intern(const Node& node) {
   return {this, entry->second};
 }
 
+Expr Tree::intern(Node::Kind kind, int index, Expr a, Expr b, int derivatives, int dependence) {
+  const Node first = a.node();
+  const Node second = b.node();
+  return intern({kind, index, a.id, b.id, 0,
+                 static_cast<std::uint16_t>(first.dependence | second.dependence | dependence),
+                 std::max(first.nesting, second.nesting) + derivatives});
+}
+
 Expr Tree::constant(double value) { return intern({.value = value}); }
 
 Expr Tree::coordinate(Axis axis) {
@@ -60,7 +74,13 @@ Expr Tree::argument(int index) {
   return intern({.kind = Node::Kind::argument, .index = index, .dependence = on_arguments});
 }
 
-Expr Tree::sum(int index) { return intern({.kind = Node::Kind::sum, .index = index, .dependence = on_sums}); }
+Expr Tree::sum(int index, Expr integrand) {
+  return intern({.kind = Node::Kind::sum,
+                 .index = index,
+                 .dependence = integrand.depends(on_arguments)
+                                   ? static_cast<std::uint16_t>(on_sums | on_arguments)
+                                   : std::uint16_t{on_sums}});
+}
 
 Expr Tree::slot(int index) {
   return intern({.kind = Node::Kind::slot, .index = index, .dependence = on_slots});
@@ -87,6 +107,8 @@ std::optional<Expr> Tree::simplified(Op op, Expr a, Expr b) {
   if (op == Op::multiply && (left == 1 || right == 0)) return b;
   if (op == Op::multiply && left == 0) return a;
   if ((op == Op::multiply || op == Op::divide) && right == 1) return a;
+  if (op == Op::gate && left && !std::isnan(*left)) return left == 0 ? constant(0) : b;
+  if (op == Op::gate && right == 0) return b;
   if (op == Op::negate && a.node().is(Op::negate)) return a.a();
   if (op == Op::power && right == 0.5) return call(Op::sqrt, a);
   if (op == Op::power && right && std::abs(*right) <= largest_multiplied_power &&
@@ -98,36 +120,44 @@ std::optional<Expr> Tree::simplified(Op op, Expr a, Expr b) {
 
 Expr Tree::pointwise(Op op, Expr a, Expr b) {
   if (const auto simpler = simplified(op, a, b)) return *simpler;
-  const auto dependence = static_cast<std::uint8_t>(nodes_[a.id].dependence | nodes_[b.id].dependence);
-  return intern({Node::Kind::pointwise, static_cast<int>(op), a.id, b.id, 0, dependence,
-                 std::max(nodes_[a.id].nesting, nodes_[b.id].nesting)});
+  const bool is_partial =
+      traits_of(op).is_costly || (op == Op::divide && !std::isnormal(b.constant().value_or(0)));
+  return intern(Node::Kind::pointwise, static_cast<int>(op), a, b, 0, is_partial ? on_partial_functions : 0);
+}
+
+Expr Tree::lookup(const std::shared_ptr<const Curve>& curve, Expr at, bool is_slope) {
+  const auto index = static_cast<int>(std::ranges::find(curves_, curve) - curves_.begin());
+  if (index == std::ssize(curves_)) curves_.push_back(curve);
+  const Node node{Node::Kind::lookup, 2 * index + (is_slope ? 1 : 0)};
+  if (const auto point = at.constant()) return constant(value_of(node, *point, *point));
+  return intern(node.kind, node.index, at, at, 0);
 }
 
 Expr Tree::derivative(Derivative which, Expr of) {
-  if (nodes_[of.id].is_uniform()) return constant(0);
-  return intern({Node::Kind::derivative, static_cast<int>(which), of.id, of.id, 0, nodes_[of.id].dependence,
-                 nodes_[of.id].nesting + 1});
+  if (of.node().is_uniform()) return constant(0);
+  return intern(Node::Kind::derivative, static_cast<int>(which), of, of, 1);
 }
 
 Expr Tree::shift(Expr of, Offset offset) {
-  const Node node = of.node();
-  if (node.is_uniform() || (offset.dx == 0 && offset.dy == 0)) return of;
-  return intern({Node::Kind::shift, offset.dx + 1 + 3 * (offset.dy + 1), of.id, of.id, 0, node.dependence,
-                 node.nesting});
+  if (of.node().is_uniform() || (offset.dx == 0 && offset.dy == 0)) return of;
+  return intern(Node::Kind::shift, offset.dx + 1 + 3 * (offset.dy + 1), of, of, 0);
 }
 
 Expr Tree::div_grad(Expr k, Expr u) {
   if (k.node().is_uniform() || u.node().is_uniform()) return k * lap(u);
-  const auto dependence = static_cast<std::uint8_t>(k.node().dependence | u.node().dependence);
-  return intern(
-      {Node::Kind::div_grad, 0, k.id, u.id, 0, dependence, std::max(k.node().nesting, u.node().nesting) + 1});
+  return intern(Node::Kind::div_grad, 0, k, u, 1);
+}
+
+Expr Tree::flux(const FluxTerm& term, Expr k, Expr u) {
+  if (u.node().is_uniform()) return constant(0);
+  const int index = static_cast<int>(term.outer) + 2 * (term.inner ? static_cast<int>(*term.inner) : 2) +
+                    6 * static_cast<int>(term.scheme) + (term.is_bounded ? 18 : 0);
+  return intern(Node::Kind::flux, index, k, u, 1);
 }
 
 Expr Tree::whole_plane(int operation, int result, Expr operand, Expr start) {
-  const auto dependence =
-      static_cast<std::uint8_t>(operand.node().dependence | start.node().dependence | on_whole_planes);
-  return intern({Node::Kind::whole_plane, operation * Node::results_per_operation + result, operand.id,
-                 start.id, 0, dependence, start.node().nesting});
+  return intern(Node::Kind::whole_plane, operation * Node::results_per_operation + result, operand, start, 0,
+                on_whole_planes);
 }
 
 Expr Tree::rebuilt(const Node& node, Expr a, Expr b) {
@@ -135,9 +165,11 @@ Expr Tree::rebuilt(const Node& node, Expr a, Expr b) {
   // clang-format off
   switch (node.kind) {
     case Kind::pointwise: return pointwise(node.op(), a, b);
+    case Kind::lookup: return lookup(curves_[node.curve()], a, node.is_slope());
     case Kind::derivative: return derivative(node.derivative(), a);
     case Kind::shift: return shift(a, node.offset());
     case Kind::div_grad: return div_grad(a, b);
+    case Kind::flux: return flux(node.flux_term(), a, b);
     case Kind::whole_plane: return whole_plane(node.operation(), node.result(), a, b);
     case Kind::constant: case Kind::coordinate: case Kind::argument: case Kind::sum: case Kind::slot:
     case Kind::random: case Kind::cell_data: break;

@@ -1,15 +1,19 @@
 // Expressions as one shared graph: equations, initial and wall data, and integrator stages alike.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <map>
+#include <memory>
 #include <optional>
+#include <queue>
 #include <span>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "kernels/curve.hpp"
 #include "kernels/grid.hpp"
 #include "kernels/pointwise.hpp"
 #include "solver/expressions/cell_data.hpp"
@@ -26,7 +30,7 @@ constexpr int order_of(Derivative which) {
 }
 
 /// What a node's value can change with.
-enum Dependence : std::uint8_t {
+enum Dependence : std::uint16_t {
   on_x = 1,
   on_y = 2,
   on_arguments = 4,
@@ -35,6 +39,7 @@ enum Dependence : std::uint8_t {
   on_cell_data = 32,  ///< Comes with on_x and on_y.
   on_sums = 64,
   on_whole_planes = 128,
+  on_partial_functions = 256,  ///< Those that may be NaN or infinite where their operands are finite.
   on_cell = on_x | on_y | on_slots | on_noise
 };
 
@@ -47,6 +52,17 @@ struct Offset {
 /// To the neighbour across each `Side`.
 inline constexpr PerSide<Offset> face_offsets{{{-1, 0}, {1, 0}, {0, -1}, {0, 1}}};
 
+/// ∂(k · ∂u/∂inner)/∂outer, or without an inner axis the derivative of a flux that is no diffusion.
+struct FluxTerm {
+  /// The terms of one tensor must agree on whether they take the operator's stencils or fluxes on faces.
+  enum class Scheme : std::uint8_t { stencils, stencils_unless_closed, faces };
+
+  Axis outer;
+  std::optional<Axis> inner;
+  Scheme scheme;
+  bool is_bounded;  ///< Whether a boundary on which its fields have no condition is closed to it.
+};
+
 struct Node {
   enum class Kind : std::uint8_t {
     constant,
@@ -57,9 +73,11 @@ struct Node {
     random,
     cell_data,
     pointwise,
+    lookup,  ///< A curve's value or slope at `a`.
     derivative,
     shift,
     div_grad,     ///< Only written; it must be discretized before it runs.
+    flux,         ///< Likewise: a `FluxTerm` with k in `a` and u in `b`, or the flux in both.
     whole_plane,  ///< One result of a whole-plane operation on `a`. It starts from `b`, and responds like it.
   };
 
@@ -70,21 +88,25 @@ struct Node {
   NodeId a = -1;
   NodeId b = -1;
   double value = 0;
-  std::uint8_t dependence = 0;
+  std::uint16_t dependence = 0;
   int nesting = 0;  ///< The most derivatives applied one after another.
 
   [[nodiscard]] Op op() const { return static_cast<Op>(index); }
   [[nodiscard]] Derivative derivative() const { return static_cast<Derivative>(index); }
   [[nodiscard]] int operation() const { return index / results_per_operation; }
   [[nodiscard]] int result() const { return index % results_per_operation; }
+  [[nodiscard]] int curve() const { return index / 2; }
+  [[nodiscard]] bool is_slope() const { return index % 2 != 0; }
+  [[nodiscard]] FluxTerm flux_term() const;
   [[nodiscard]] bool is(Op which) const { return kind == Kind::pointwise && op() == which; }
   [[nodiscard]] bool is_uniform() const { return (dependence & on_cell) == 0; }
   /// Whether it is a pointwise function of x and y alone.
   [[nodiscard]] bool is_static() const {
-    return (dependence & ~(on_x | on_y | on_cell_data)) == 0 && nesting == 0;
+    return (dependence & ~(on_x | on_y | on_cell_data | on_partial_functions)) == 0 && nesting == 0;
   }
+  [[nodiscard]] bool is_pointwise() const { return kind == Kind::pointwise || kind == Kind::lookup; }
   /// Whether it reads its operands in other cells.
-  [[nodiscard]] bool is_stencil() const { return a >= 0 && kind != Kind::pointwise; }
+  [[nodiscard]] bool is_stencil() const { return a >= 0 && !is_pointwise(); }
   [[nodiscard]] Offset offset() const { return {index % 3 - 1, index / 3 - 1}; }
 };
 
@@ -125,16 +147,19 @@ class Tree {
   Expr coordinate(Axis axis);
   Expr argument(int index);
   Expr time() { return argument(0); }
-  Expr sum(int index);
+  /// The integrand tells what it may change with.
+  Expr sum(int index, Expr integrand);
   Expr slot(int index);
   /// Uniform in (0, 1), and new in each cell and level.
   Expr random(int stream);
   /// Continues as its mirror image past a wall.
   Expr cell_data(CellData values);
   Expr pointwise(Op op, Expr a, Expr b);
+  Expr lookup(const std::shared_ptr<const Curve>& curve, Expr at, bool is_slope = false);
   Expr derivative(Derivative which, Expr of);
   Expr shift(Expr of, Offset offset);
   Expr div_grad(Expr k, Expr u);
+  Expr flux(const FluxTerm& term, Expr k, Expr u);
   /// It has no ghosts, so it may not feed a stencil.
   Expr whole_plane(int operation, int result, Expr operand, Expr start);
   /// The same operation as `node`, on other operands.
@@ -142,7 +167,7 @@ class Tree {
 
   /// States how a value built from shifts responds, which is tighter than what its parts would tell.
   void describe(Expr value, std::vector<Sensitivity> sensitivities) {
-    if (value.depends(on_slots)) sensitivities_[value.id] = std::move(sensitivities);
+    if (value.depends(on_slots | on_sums)) sensitivities_[value.id] = std::move(sensitivities);
   }
   /// Null if the node was not described.
   [[nodiscard]] const std::vector<Sensitivity>* description(NodeId id) const {
@@ -152,6 +177,13 @@ class Tree {
 
   [[nodiscard]] const CellData& cell_data_at(int index) const { return cell_data_[index]; }
   [[nodiscard]] int cell_data_count() const { return static_cast<int>(cell_data_.size()); }
+  [[nodiscard]] const std::shared_ptr<const Curve>& curve_at(int index) const { return curves_[index]; }
+  /// The value of a pointwise node whose operands have these.
+  [[nodiscard]] double value_of(const Node& node, double a, double b) const {
+    if (node.kind == Node::Kind::pointwise) return apply(node.op(), a, b);
+    const Curve& curve = *curves_[node.curve()];
+    return node.is_slope() ? curve.slope(a) : curve(a);
+  }
   [[nodiscard]] const Node& operator[](NodeId id) const { return nodes_[id]; }
   [[nodiscard]] int size() const { return static_cast<int>(nodes_.size()); }
 
@@ -159,13 +191,16 @@ class Tree {
   /// entered.
   template <class Stop>
   [[nodiscard]] std::vector<NodeId> below(std::span<const NodeId> roots, Stop stop) const {
-    std::vector<char> reached(nodes_.size());
-    for (const NodeId root : roots) reached[root] = 1;
+    std::priority_queue<NodeId> reached(roots.begin(), roots.end());
     std::vector<NodeId> found;
-    for (NodeId id = size() - 1; id >= 0; --id) {
-      if (reached[id] == 0) continue;
+    while (!reached.empty()) {
+      const NodeId id = reached.top();
+      reached.pop();
+      if (!found.empty() && found.back() == id) continue;
       found.push_back(id);
-      if (nodes_[id].a >= 0 && !stop(nodes_[id])) reached[nodes_[id].a] = reached[nodes_[id].b] = 1;
+      if (nodes_[id].a < 0 || stop(nodes_[id])) continue;
+      reached.push(nodes_[id].a);
+      reached.push(nodes_[id].b);
     }
     return {found.rbegin(), found.rend()};
   }
@@ -181,11 +216,14 @@ class Tree {
   };
 
   Expr intern(const Node& node);
+  /// A node that depends on all that its operands do, with `derivatives` more than the deeper of them.
+  Expr intern(Node::Kind kind, int index, Expr a, Expr b, int derivatives, int dependence = 0);
   std::optional<Expr> simplified(Op op, Expr a, Expr b);
 
   std::vector<Node> nodes_;
   std::unordered_map<Node, NodeId, Identity, Identity> ids_;
   std::deque<CellData> cell_data_;
+  std::vector<std::shared_ptr<const Curve>> curves_;
   std::map<NodeId, std::vector<Sensitivity>> sensitivities_;
 };
 

@@ -12,7 +12,7 @@ namespace equipde {
 class Uniforms {
  public:
   Uniforms() = default;
-  Uniforms(const Tree& tree, std::span<const NodeId> roots) {
+  Uniforms(const Tree& tree, std::span<const NodeId> roots) : tree_(&tree) {
     const std::vector<NodeId> ids = tree.below(roots);
     const auto position = [&](NodeId id) {
       return static_cast<int>(std::ranges::lower_bound(ids, id) - ids.begin());
@@ -37,8 +37,8 @@ class Uniforms {
   template <class Leaf>
   void evaluate_with(Leaf leaf, std::vector<double>& values) {
     for (Node& node : nodes_) {
-      if (node.kind == Node::Kind::pointwise) {
-        node.value = apply(node.op(), nodes_[node.a].value, nodes_[node.b].value);
+      if (node.is_pointwise()) {
+        node.value = tree_->value_of(node, nodes_[node.a].value, nodes_[node.b].value);
       } else if (node.kind != Node::Kind::constant) {
         node.value = leaf(node);
       }
@@ -47,6 +47,7 @@ class Uniforms {
   }
 
  private:
+  const Tree* tree_ = nullptr;
   std::vector<Node> nodes_;  ///< Renumbered, each with its latest value.
   std::vector<int> roots_;
 };

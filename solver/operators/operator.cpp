@@ -85,7 +85,7 @@ void refuse_misspelt_builtin(const std::filesystem::path& name, const std::files
     return;
   std::vector<std::string> names = builtin_operator_names();
   names.emplace_back(builtin_network);
-  throw InputError(fmt::format("{} Give {} or a model file", unknown_name("operator", name.string(), names),
+  throw InputError(fmt::format("{} (give {} or a model file)", unknown_name("operator", name.string(), names),
                                fmt::join(names, ", ")));
 }
 

@@ -116,4 +116,11 @@ double value_on_wall(std::span<const double> cells, const std::function<double(d
   return cells[0] + (low + high) / 2 * step;
 }
 
+double extrapolated_to_wall(std::span<const double> cells) {
+  std::vector<LinePoint> points;
+  for (std::size_t i = 0; i < std::min<std::size_t>(cells.size(), 4); ++i)
+    points.push_back({i + 0.5, cells[i]});
+  return polynomial_through(around(points, 0, 2), 0) + 0.75 * shared_curvature(points);
+}
+
 }  // namespace equipde

@@ -25,4 +25,7 @@ enum class Bulge : bool { none, allowed };
 [[nodiscard]] double value_on_wall(std::span<const double> cells, const std::function<double(double)>& slope,
                                    Bulge bulge);
 
+/// The same where nothing is known of the wall: linearly, with the curvature that the cells agree on.
+[[nodiscard]] double extrapolated_to_wall(std::span<const double> cells);
+
 }  // namespace equipde

@@ -25,6 +25,7 @@ struct ProbedField {
   std::function<bool(double x, double y)> is_in_domain;                 ///< Empty without a mask.
   std::function<std::optional<double>(double x, double y)> held_value;  ///< Empty without held regions.
   std::function<double(double x, double y)> conductivity;  ///< The k of div_grad(k, u); empty without one.
+  bool has_conditions = true;                              ///< Otherwise it is extrapolated to the walls.
 };
 
 /// Fourth order on smooth data, up to and on the walls; at least second order within three cells of a mask or

@@ -16,12 +16,26 @@ namespace equipde {
 /// Puts NaN in the cells outside the domain, for whole rows from `first_row` on.
 void blank_outside(const System& system, int first_row, std::span<double> values);
 
-void read_visible_rows(const Engine& engine, int unknown, int first_row, std::span<double> values);
+/// A field at the engine's present time. Making one is collective.
+class VisibleField {
+ public:
+  VisibleField(Engine& engine, System::Place place);
 
-/// From a formula in x, y and t, within the domain.
-[[nodiscard]] ErrorNorms distance_from(const Engine& engine, int unknown, Expr exact);
+  void read_rows(int first_row, std::span<double> values) const;
 
-/// Throws InputError if the point is outside the domain.
-[[nodiscard]] double probe_value(const Engine& engine, int unknown, const Probe& point);
+  /// From a formula in x, y and t, within the domain.
+  [[nodiscard]] ErrorNorms distance_from(Expr exact) const;
+
+  /// Throws InputError if the point is outside the domain.
+  [[nodiscard]] double probe(const Probe& point) const;
+
+ private:
+  [[nodiscard]] double interpolated(const Probe& point) const;
+
+  Engine& engine_;
+  System::Place place_;
+  const SystemField& field_ = engine_.system.field_at(place_);
+  Plane plane_;
+};
 
 }  // namespace equipde

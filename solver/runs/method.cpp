@@ -18,16 +18,16 @@ constexpr double stencil_updates_per_second = 2e9;
 constexpr double network_updates_per_second = 1e6;
 
 /// The same case under second-order differences, which cost a small share of what a network does.
-GrowthWatch::Reference by_differences(Case problem) {
+GrowthWatch::Reference by_differences(Case problem, const System& system) {
   problem.operator_name = {"fd2", ""};
   problem.time = {.frames = problem.time.frames};
   problem.probes.clear();
   problem.integrals.clear();
-  return [simulation = std::make_shared<Simulation>(problem, Device::cpu), unknowns = problem.unknowns,
+  return [simulation = std::make_shared<Simulation>(problem, Device::cpu), &system,
           cells = std::vector<double>(problem.grid.cell_count())](int unknown, double time) mutable {
     simulation->advance_to(time);
     const Checkpoint state = simulation->checkpoint();
-    state.rows(state.planes.at(field_entry(unknowns[unknown].name)), 0, cells);
+    state.rows(state.planes.at(field_entry(system.equations[unknown].name)), 0, cells);
     return extent_of(cells);
   };
 }
@@ -60,7 +60,9 @@ class WithInvariantModel final : public InLibTorch {
 
   std::unique_ptr<Integrator> make_integrator(Engine& engine, const Case& problem) override {
     std::unique_ptr<Integrator> integrator = Method::make_integrator(engine, problem);
-    if (!growth_watch_) growth_watch_.emplace(engine, problem.unknowns.size(), by_differences(problem));
+    if (!growth_watch_)
+      growth_watch_.emplace(engine, std::ranges::count(problem.unknowns, false, &Unknown::is_defined),
+                            by_differences(problem, engine.system));
     return integrator;
   }
 

@@ -13,6 +13,7 @@
 #include "data/settings/settings.hpp"
 #include "solver/case_file.hpp"
 #include "solver/case_grid.hpp"
+#include "solver/cases/case_tables.hpp"
 
 namespace equipde {
 namespace {
@@ -91,6 +92,12 @@ NamedLines settings_of(const Case& problem, const Operator& used, Communicator& 
 
   for (const Parameter& parameter : problem.parameters)
     add_data("parameters." + parameter.name, parameter.formula, block, lines);
+  for (const Table& table : problem.tables) {
+    if (!table.file) continue;
+    const std::vector<double> numbers = numbers_of(table);
+    lines["tables." + table.name + ".file"] =
+        fmt::format("data with crc32 {:08x}", checksum(std::as_bytes(std::span(numbers))));
+  }
   for (const Unknown& unknown : problem.unknowns) {
     lines["the order of fields"] += unknown.name + " ";
     std::string key = "fields." + unknown.name + ".initial";

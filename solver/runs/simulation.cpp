@@ -108,7 +108,19 @@ struct Simulation::State {
     if (has_rough_material()) use_flux_form();
     start();
     for (const Probe& point : problem.probes)
-      static_cast<void>(probe_value(engine, 0, point));  // refuses one outside
+      static_cast<void>(VisibleField(engine, system.place_of(0)).probe(point));  // refuses one outside
+  }
+
+  /// The latest one is kept, since a frame is read band by band and a definition takes a sweep.
+  const VisibleField& visible(int index) {
+    if (index != visible_index) visible_field.emplace(engine, system.places.at(index));
+    visible_index = index;
+    return *visible_field;
+  }
+
+  void forget_visible() {
+    visible_field.reset();
+    visible_index = -1;
   }
 
   const System& adapted_system() {
@@ -182,6 +194,8 @@ struct Simulation::State {
   Engine engine;
   std::unique_ptr<Integrator> integrator;
   CompiledLevel* material_watch = nullptr;
+  std::optional<VisibleField> visible_field;
+  int visible_index = -1;
 };
 
 Simulation::Simulation(const Case& problem, Device device, Communicator& processes)
@@ -199,6 +213,7 @@ void Simulation::advance_to(double time, const std::function<void(double)>& on_p
   Engine& engine = state_->engine;
   while (engine.time < time && !engine.is_steady) {
     const auto start = std::chrono::steady_clock::now();
+    state_->forget_visible();
     state_->integrator->advance_towards(time);
     if (state_->has_rough_material()) state_->restart_in_flux_form();
     engine.statistics.stepping_seconds +=
@@ -228,7 +243,7 @@ const Statistics& Simulation::statistics() const { return state_->engine.statist
 
 void Simulation::read_rows(int unknown, int first_row, std::span<double> values) const {
   state_->system.block.gather(first_row, values,
-                              std::bind_front(read_visible_rows, std::cref(state_->engine), unknown));
+                              std::bind_front(&VisibleField::read_rows, &state_->visible(unknown)));
 }
 
 Field Simulation::field(int unknown) const {
@@ -244,11 +259,11 @@ double Simulation::integral(int index) const {
 }
 
 double Simulation::probe(int unknown, int index) const {
-  return probe_value(state_->engine, unknown, state_->problem.probes.at(index));
+  return state_->visible(unknown).probe(state_->problem.probes.at(index));
 }
 
 std::optional<Field> Simulation::exact(int unknown) const {
-  const auto& exact = state_->system.equations.at(unknown).exact;
+  const auto& exact = state_->system.field_at(state_->system.places.at(unknown)).exact;
   if (!exact) return std::nullopt;
   const Grid& grid = state_->engine.setup.grid;
   Field result = sample_cells(exact->value, grid, time());
@@ -257,9 +272,9 @@ std::optional<Field> Simulation::exact(int unknown) const {
 }
 
 std::optional<ErrorNorms> Simulation::error(int unknown) const {
-  const auto& exact = state_->system.equations.at(unknown).exact;
+  const auto& exact = state_->system.field_at(state_->system.places.at(unknown)).exact;
   if (!exact) return std::nullopt;
-  return distance_from(state_->engine, unknown, exact->value);
+  return state_->visible(unknown).distance_from(exact->value);
 }
 
 }  // namespace equipde

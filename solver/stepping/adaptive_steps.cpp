@@ -95,9 +95,12 @@ class AdaptiveSteps final : public Integrator {
   /// A step that moves the time by a few dozen roundings. It is taken whatever its error.
   [[nodiscard]] double shortest_step() const { return 1e-14 * std::max(engine_.time, first_step_); }
 
-  [[nodiscard]] double end_of_step(double target) const {
+  /// Without a given step, it also lands on the points of tables of time.
+  [[nodiscard]] double end_of_step(double frame) const {
+    const double point = timing_.dt ? frame : engine_.system.next_table_point(engine_.time);
+    const double target = point < frame * (1 - 1e-12) ? point : frame;
     const double remaining = target - engine_.time;
-    const double forced = is_forced_ ? target / fewest_forced_steps : INFINITY;
+    const double forced = is_forced_ ? frame / fewest_forced_steps : INFINITY;
     const double longest = std::min({dt_, timing_.dt ? timing_.dt->value : forced,
                                      stability_margin * wide_.stable_step(state_.spectrum)});
     const double steps = steps_to_cover(remaining, std::max(longest, shortest_step() / 2));

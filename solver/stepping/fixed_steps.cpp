@@ -1,5 +1,5 @@
 // Schemes without error control: equal steps, in long batches that the sweeper blocks in time.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

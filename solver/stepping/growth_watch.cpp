@@ -1,6 +1,6 @@
 #include "solver/stepping/growth_watch.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // Time steps that a PINN takes whole.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -50,11 +50,6 @@ double least_damping(const Matrix& couplings, const Matrix& waves) {
   return least;
 }
 
-bool has_wall_response(const Equation& equation) {
-  return std::ranges::any_of(equation.walls,
-                             [](const WallCondition& wall) { return wall.data.value.depends(on_slots); });
-}
-
 }  // namespace
 
 SpectrumGauge::SpectrumGauge(const Engine& engine, const StencilOperator& op, bool leapfrog)
@@ -72,9 +67,8 @@ SpectrumGauge::SpectrumGauge(const Engine& engine, const StencilOperator& op, bo
   }
   // What reactions add to diffusion oscillates alike at all wavelengths, so error control resolves it.
   const bool counts_exchange = exchanges_waves || !diffuses;
-  const double allowance = std::ranges::any_of(system.equations, has_wall_response)
-                               ? wall_response_allowance(engine.setup.grid)
-                               : 1;
+  const double allowance =
+      system.has_walls_that_depend(on_slots) ? wall_response_allowance(engine.setup.grid) : 1;
   for (int f = 0; f < size_; ++f) {
     for (const auto& [g, coupling] : rows[f]) {
       const int at = f * size_ + g;

@@ -47,7 +47,7 @@ class ThreadLink final : public Communicator::Link {
 };
 
 /// Returns the kind and message of each process's error, or "".
-inline std::vector<std::string> run_as_team(int size, const std::function<void(Communicator&)>& work) {
+inline std::vector<std::string> run_as_processes(int size, const std::function<void(Communicator&)>& work) {
   ThreadLink::Board board(size);
   std::vector<std::string> errors(size);
   const auto process = [&](int rank) {

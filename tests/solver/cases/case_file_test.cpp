@@ -144,7 +144,7 @@ TEST(CaseFile, AnOverrideDisplacesTheAlternativeKey) {
 TEST(CaseFile, OrderAndOverridesSurviveInTheSavedText) {
   const Case first =
       with({"parameters.z=0.30000000000000004", "parameters.a=\"z\" \\\n2", "grid.cells=[8,4]"},
-           minimal + "[fields.b]\nequation = 'b_t = u'\ninitial = 1e-30");
+           minimal + "[fields.b]\nequation = 'b_t = a*u'\ninitial = 1e-30");
   for (const Case& problem : {first, with({}, first.text)}) {
     ASSERT_EQ(problem.unknowns.size(), 2);
     EXPECT_EQ(problem.unknowns[0].name, "u");

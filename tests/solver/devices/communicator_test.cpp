@@ -92,7 +92,7 @@ TEST_P(Processes, GiveTheBitsOfOneProcess) {
   for (const auto& [ny, size] : {std::pair{211, 2}, {211, 3}, {211, 4}, {13, 4}, {83, 2}}) {
     const Problem problem(GetParam(), ny);
     const auto expected = solved_alone(problem.value);
-    const auto errors = run_as_team(size, [&](Communicator& processes) {
+    const auto errors = run_as_processes(size, [&](Communicator& processes) {
       Simulation simulation(problem.value, Device::cpu, processes);
       const auto actual = finish(simulation, problem.value);
       EXPECT_TRUE(!processes.leads() || actual == expected) << ny << " rows on " << processes.size();
@@ -107,7 +107,7 @@ TEST_P(Processes, ResumeWhatOneProcessBegan) {
   Simulation begun(problem.value, Device::cpu);
   begun.advance_to(problem.value.time.frames.front());
   const Checkpoint checkpoint = begun.checkpoint();
-  const auto errors = run_as_team(3, [&](Communicator& processes) {
+  const auto errors = run_as_processes(3, [&](Communicator& processes) {
     Simulation simulation(problem.value, checkpoint, Device::cpu, processes);
     const auto actual = finish(simulation, problem.value);
     EXPECT_TRUE(!processes.leads() || actual == expected);
@@ -124,6 +124,14 @@ INSTANTIATE_TEST_SUITE_P(
     testing::Values(
         Scenario{"HotTop", hot_top}, Scenario{"Euler", hot_top, "", euler},
         Scenario{"Single", hot_top, "", "[solver]\nprecision = 'f32'\noperator = 'fd2'"},
+        Scenario{"TensorAndDrift",
+                 "equation = 'u_t = div([[picture, 0.5], [0.5, 1]]*grad(u) - u*[9, 30])'\ninitial = 'y'"},
+        Scenario{"IntegralsAndTables",
+                 "equation = 'u_t = lap(u) + 1e4*f(u)*integral(u*picture)/integral(picture)'\ninitial = 'y'\n"
+                 "boundary.top = { value = 'integral(u)' }\n[tables]\nf = [[0, 0], [0.5, -0.1], [3, 0.1]]"},
+        Scenario{"Definitions",
+                 "equation = 'u_t = lap(mu)'\ninitial = 'y'\n[fields.mu]\nequation = 'mu = u*picture'\n"
+                 "boundary.top = { value = 1 }\n[fields.q]\nkind = 'vector'\nequation = 'q = grad(u)'"},
         Scenario{"Steady", "equation = 'u_t = lap(u) + 1e5*(1 - u)'\ninitial = 'y'", "", "steady = 1e-3"},
         Scenario{
             "MovingWalls",
@@ -181,18 +189,18 @@ TEST(Communicator, UnequalBlocksStayInStep) {
       return values;
     };
     const std::vector<double> expected = outcome(Communicator::alone());
-    EXPECT_THAT(run_as_team(3,
-                            [&](Communicator& processes) {
-                              const std::vector<double> actual = outcome(processes);
-                              EXPECT_TRUE(!processes.leads() || actual == expected);
-                            }),
+    EXPECT_THAT(run_as_processes(3,
+                                 [&](Communicator& processes) {
+                                   const std::vector<double> actual = outcome(processes);
+                                   EXPECT_TRUE(!processes.leads() || actual == expected);
+                                 }),
                 Each(""));
   }
 }
 
 std::vector<std::string> errors_of(const Scenario& scenario, int ny = 300) {
   const Problem problem(scenario, ny);
-  return run_as_team(3, [&](Communicator& processes) {
+  return run_as_processes(3, [&](Communicator& processes) {
     Simulation simulation(problem.value, Device::cpu, processes);
     finish(simulation, problem.value);
   });
@@ -212,7 +220,7 @@ TEST(Communicator, DivergenceOnOneMemberStopsAll) {
 }
 
 TEST(Communicator, ErrorAfterTheLastExchangeReachesAll) {
-  const auto errors = run_as_team(3, [](Communicator& processes) {
+  const auto errors = run_as_processes(3, [](Communicator& processes) {
     if (processes.rank() > 0) throw InputError(std::to_string(processes.rank()));
   });
   EXPECT_THAT(errors, Each("input: 1"));

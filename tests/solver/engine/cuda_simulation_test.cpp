@@ -170,6 +170,22 @@ TEST_F(CudaSimulation, DampedWave) {
                   1);
 }
 
+TEST_F(CudaSimulation, TablesIntegralsTensorsAndADefinitionWithWalls) {
+  expect_same_run(R"toml(
+    grid = { x = [0, 9], y = [0, 7], cells = [9, 7] }
+    time = { end = 0.3, frames = 1, scheme = "euler", dt = 0.02 }
+    tables = { k = [[0, 0.5], [0.4, 1], [2, 1.2]] }
+    [fields.u]
+    equation = "u_t = div([[k(u), 0.2], [0.2, 1]]*grad(u) - u*[0.3, 0]) + lap(mu) - (x > 4)*sqrt(x - 4)*integral(u)/63"
+    initial = "x * y / 63"
+    boundary = { top = { gradient = "-k(u) * integral(u) / 63" } }
+    [fields.mu]
+    equation = "mu = u^2 / 2"
+    boundary = { left = { value = "k(t)" } }
+  )toml",
+                  1);
+}
+
 TEST_F(SlowCudaSimulation, EverythingAtOnceUnderErrorControl) {
   expect_same_run(R"toml(
     grid = { x = [0, 14.1], y = [0, 3.5], cells = [141, 35], domain = "(x - 6)^2 + (y - 2)^2 > 1" }

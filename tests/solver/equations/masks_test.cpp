@@ -85,8 +85,9 @@ TEST(Masks, AFluxCountsTheEdgesTrueLength) {
   file.close();
   const Settings picture{"parameters.shape={file='" + (folder / "disc.csv").string() + "'}",
                          "grid.domain=shape"};
-  EXPECT_NEAR(Solved(unit_square(centred + picture + heated)).integral(0) / (3 * 0.01 * 2 * pi * 0.4), 1,
-              0.02);
+  EXPECT_NEAR(Solved(unit_square(picture + heated + Settings{"integrals.heat=u"})).integral(0) /
+                  (3 * 0.01 * 2 * pi * 0.4),
+              1, 0.02);
 }
 
 TEST(Masks, AHeatedRodCoolsThroughItsEdge) {

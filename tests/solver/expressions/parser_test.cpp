@@ -19,7 +19,7 @@ using ::testing::HasSubstr;
 double value_of(const std::string& text, double x = 0.3, double y = 0.7, double t = 2) {
   Tree tree;
   double value = 0;
-  Sampler(Parser(tree).parse({text, "here"})).sample({&x, 1}, {&y, 1}, t, {&value, 1});
+  Sampler(Parser(tree).parse({text, "here"}).scalar("it")).sample({&x, 1}, {&y, 1}, t, {&value, 1});
   return value;
 }
 
@@ -82,7 +82,8 @@ TEST(Sampler, CoversLatticesLargerThanItsBlocks) {
   std::iota(ys.begin(), ys.end(), -7.0);
   std::vector<double> values(xs.size() * ys.size());
   Tree tree;
-  Sampler(Parser(tree).parse({"(x + t) * (y*y - t) + x*x - y + t", ""})).sample(xs, ys, 3, values);
+  Sampler(Parser(tree).parse({"(x + t) * (y*y - t) + x*x - y + t", ""}).scalar("it"))
+      .sample(xs, ys, 3, values);
   for (std::size_t cell = 0; cell < values.size(); ++cell) {
     const double x = xs[cell % xs.size()];
     const double y = ys[cell / xs.size()];
@@ -111,9 +112,10 @@ TEST(Parser, RefusesFormulasPastItsLimits) {
 }
 
 TEST(Parser, RandomTextIsParsedOrRefused) {
-  const std::vector<std::string> pieces{"x",          "t", "1", "2.5", "(", ")",   "+",    "-",
-                                        "*",          "/", "^", ",",   "<", "=",   "sin(", "lap(",
-                                        "sum(n,1,3,", "n", " ", ".",   "e", "\xe2"};
+  const std::vector<std::string> pieces{
+      "x", "t",    "1", "2.5", "(",     ")",    "+",          "-",    "*",       "/",
+      "^", ",",    "<", "=",   "sin(",  "lap(", "sum(n,1,3,", "n",    " ",       ".",
+      "e", "\xe2", "[", "]",   "[x,t]", ".x",   "grad(",      "div(", "where(x,"};
   std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   int parsed = 0;
   for (int trial = 0; trial < 20000; ++trial) {
@@ -121,7 +123,7 @@ TEST(Parser, RandomTextIsParsedOrRefused) {
     for (auto count = random() % 8; count > 0; --count) text += pieces[random() % pieces.size()];
     Tree tree;
     try {
-      parsed += static_cast<int>(Parser(tree).parse({text, "here"}).id < tree.size());
+      parsed += static_cast<int>(Parser(tree).parse({text, "here"}).parts.front().id < tree.size());
     } catch (const InputError& error) {
       ASSERT_THAT(error.what(), ::testing::StartsWith("here: "));
     }
@@ -162,12 +164,13 @@ TEST(System, RefusesWhatItCannotSolve) {
   EXPECT_THAT(case_refusal({"fields.u.equation=u_t = u_t/2"}), HasSubstr("in terms of itself"));
   EXPECT_THAT(case_refusal({"fields.u.equation=u_ttttt = 1"}), HasSubstr("order 4"));
   EXPECT_THAT(case_refusal({"fields.u.initial_t=1"}), HasSubstr("takes no initial_t"));
-  EXPECT_THAT(case_refusal({"parameters.a=noise()"}), HasSubstr("noise() may be used only"));
+  EXPECT_THAT(case_refusal({"parameters.a=noise()", "fields.u.initial=a"}),
+              HasSubstr("noise() may be used only"));
   EXPECT_THAT(case_refusal({"fields.u.boundary.left.value=u"}), HasSubstr("not a field"));
   EXPECT_THAT(
       case_refusal({"fields.v.equation=v_t = 0", "fields.v.initial=0", "fields.u.boundary.left.gradient=v"}),
       HasSubstr("its own field"));
-  EXPECT_THAT(case_refusal({"parameters.x=1"}), HasSubstr("already in use"));
+  EXPECT_THAT(case_refusal({"parameters.x=1", "fields.u.initial=x"}), HasSubstr("already in use"));
 }
 
 }  // namespace
