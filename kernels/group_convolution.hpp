@@ -22,10 +22,14 @@ struct ConvolutionShape {
   int height = 1;  ///< Of the input.
   int width = 1;
   int window = 1;   ///< Odd.
-  int padding = 0;  ///< Zeros on each side of the input, fewer than `window`.
+  int padding = 0;  ///< Cells on each side of the input, fewer than `window`.
+  int stride = 1;   ///< From one window to the next, along both axes.
+  /// Whether the padding continues the input periodically, in place of zeros. It is then `window` / 2 cells,
+  /// and no wider than the input.
+  bool circular = false;
 
-  [[nodiscard]] constexpr int output_height() const { return height + 2 * padding - window + 1; }
-  [[nodiscard]] constexpr int output_width() const { return width + 2 * padding - window + 1; }
+  [[nodiscard]] constexpr int output_height() const { return (height + 2 * padding - window) / stride + 1; }
+  [[nodiscard]] constexpr int output_width() const { return (width + 2 * padding - window) / stride + 1; }
   [[nodiscard]] std::int64_t input_plane() const { return std::int64_t{height} * width; }
   [[nodiscard]] constexpr std::int64_t output_plane() const {
     return std::int64_t{output_height()} * output_width();
@@ -40,10 +44,11 @@ struct ConvolutionShape {
     return std::int64_t{outputs} * inputs * orientations * ring_functions(window / 2);
   }
 
-  /// The convolution from the output's gradient to the input's.
+  /// The convolution from the output's gradient to the input's, if the stride is 1.
   [[nodiscard]] ConvolutionShape transposed() const {
-    return {batch,           outputs,        inputs, orientations,
-            output_height(), output_width(), window, window - 1 - padding};
+    return {
+        batch, outputs, inputs, orientations, output_height(), output_width(), window, window - 1 - padding,
+        1,     circular};
   }
 };
 

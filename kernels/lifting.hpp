@@ -1,6 +1,7 @@
 // Lifting: correlation of images with a bank of filters, one per orientation, and its two gradients.
 //
-//   output[b, n, y, x] = Σ filters[n, c, j, i] · input[b, c, y + j, x + i]    over c, j and i
+//   output[b, n, y, x] = Σ filters[n, c, j, i] · input[b, c, stride · y + j, stride · x + i]    over c, j and
+//   i
 //
 // Arrays are dense and row-major, and no extent is zero. The output covers the points whose whole window lies
 // in the input, so the caller pads in whatever way its walls need. T is float or double. Results are
@@ -21,9 +22,10 @@ struct LiftingShape {
   int width = 1;
   int filters = 1;
   int window = 1;  ///< A filter's side.
+  int stride = 1;
 
-  [[nodiscard]] int output_height() const { return height - window + 1; }
-  [[nodiscard]] int output_width() const { return width - window + 1; }
+  [[nodiscard]] int output_height() const { return (height - window) / stride + 1; }
+  [[nodiscard]] int output_width() const { return (width - window) / stride + 1; }
 
   /// Weights in one filter.
   [[nodiscard]] int taps() const { return channels * window * window; }

@@ -18,8 +18,9 @@ struct PointRun {
 template <class T>
 struct BasisFiltering {
   const SpectralPlan<T>& plan;
-  MatrixView<const T> spectrum;    ///< One plane in each row.
+  MatrixView<T> spectrum;          ///< One plane in each row.
   int pitch;                       ///< From one row of a plane to the next.
+  std::span<const int> taps;       ///< The offsets of a window's columns from its centre.
   std::span<const PointRun> runs;  ///< From left to right in the result.
   MatrixView<T> responses;         ///< Has the rows that the plan's routes name.
 };
@@ -27,5 +28,9 @@ struct BasisFiltering {
 /// Reads and writes up to `most_lanes` values past the end of a run.
 void filter_by_basis(const BasisFiltering<float>& job);
 void filter_by_basis(const BasisFiltering<double>& job);
+
+/// The transpose, which adds to the spectrum. It touches as many values past a run, but changes none.
+void spread_by_basis(const BasisFiltering<float>& job);
+void spread_by_basis(const BasisFiltering<double>& job);
 
 }  // namespace equipde::cpu

@@ -9,8 +9,9 @@
 #include <functional>
 #include <vector>
 
+#include "kernels/cpu/band_spectrum.hpp"
 #include "kernels/cpu/basis_responses.hpp"
-#include "kernels/cpu/memory.hpp"
+#include "kernels/cpu/layer_scratch.hpp"
 #include "kernels/cpu/spectral_weights.hpp"
 
 namespace equipde::cpu {
@@ -31,21 +32,6 @@ struct Tiling {
 
 constexpr Tiling convolution_tiling{384, 88};
 constexpr Tiling gradient_tiling{768, 44};  // Its sums run along the points.
-
-enum class Use : std::uint8_t { spectrum, responses, products, weights, weight_sums };
-
-/// Memory that this thread keeps between calls: fresh pages would cost more than a small layer's arithmetic.
-template <class T, Use use>
-T* scratch(Index count) {
-  thread_local std::shared_ptr<T> memory;
-  thread_local Index capacity = 0;
-  if (count > capacity) {
-    memory = allocate<T>(count);
-    capacity = count;
-    std::fill_n(memory.get(), count, T{0});
-  }
-  return memory.get();
-}
 
 /// Bands are tall enough for their overlap to matter little. Small jobs are cut finer, into at most `wanted`
 /// bands of at least `least` points.
@@ -70,17 +56,17 @@ class Worker {
         layout_(layout),
         tile_points_(tiling.bytes / sizeof(T)),
         stride_(odd_pitch<T>(tile_points_ + most_lanes)),
-        pitch_(shape.width + 2 * shape.padding),
-        responses_(scratch<T, Use::responses>(
+        responses_(layer_scratch<T, ScratchUse::responses>(
             (Index{plan.products} * plan.functions * layout.channels(0) + product_rows) * stride_)),
-        products_(
-            scratch<T, Use::products>(Index{layout.blocks()} * plan.products * product_rows * stride_)) {}
+        products_(layer_scratch<T, ScratchUse::products>(Index{layout.blocks()} * plan.products *
+                                                         layout.block_rows() * stride_)),
+        spectrum_(plan, shape) {}
 
-  /// Calls `visit(first, count)` for each tile of the band from point `first`, ready to be filtered.
+  [[nodiscard]] BandSpectrum<T>& spectrum() { return spectrum_; }
+
+  /// Calls `visit(first, count)` for each tile of the band that the spectrum holds, from `first` up to `end`.
   template <class Visit>
-  void for_each_tile(const T* input, Index first, Index band, Visit visit) {
-    const Index end = std::min(shape_.points(), first + band);
-    transform_rows(input, top_row(first), top_row(end - 1) + shape_.window);
+  void for_each_tile(Index first, Index end, Visit visit) {
     for (Index point = first; point < end; point += tile_points_) {
       const int count = static_cast<int>(std::min<Index>(tile_points_, end - point));
       find_runs(point, count);
@@ -95,12 +81,7 @@ class Worker {
     for (int chunk = 0; chunk < layout_.chunks(); ++chunk) {
       const int channels = layout_.channels(chunk);
       for (int channel = 0; channel < channels; ++channel) {
-        const T* planes = spectrum_.row((layout_.first_channel(chunk) + channel) * shape_.orientations);
-        filter_by_basis({plan_,
-                         {planes, spectrum_.row_stride},
-                         pitch_,
-                         runs_,
-                         {responses_ + channel * stride_, channels * stride_}});
+        filter_by_basis(filtering(layout_.first_channel(chunk) + channel, channel, channels));
       }
       const int depth = channels * plan_.functions;
       for (int product = 0; product < plan_.products; ++product) {
@@ -110,9 +91,31 @@ class Worker {
     }
   }
 
+  /// Sets the tile's products to their gradients.
+  void load_gradients(const T* output_gradient, Index first, int count) const {
+    for_each_output(first, count, [&](MatrixView<T> products, Index offset, int length) {
+      multiply({plan_.products, plan_.orientations, length}, {plan_.synthesis.data(), 1, plan_.products},
+               {output_gradient + offset, shape_.output_plane()}, products);
+    });
+  }
+
+  /// Takes those gradients back to the spectrum, which holds one chunk. The outputs must be one block.
+  void spread_gradients(const T* packed, int chunk, int count) const {
+    const int channels = layout_.channels(chunk);
+    const int depth = channels * plan_.functions;
+    for (int product = 0; product < plan_.products; ++product) {
+      const MatrixView<T> gradients = block_products(product, 0);
+      multiply({depth, shape_.outputs, round_up(count, most_lanes)},
+               {packed + layout_.offset(chunk, product, 0), shape_.outputs},
+               {gradients.values, gradients.row_stride}, {responses_ + product * depth * stride_, stride_});
+    }
+    for (int channel = 0; channel < channels; ++channel)
+      spread_by_basis(filtering(channel, channel, channels));
+  }
+
   /// The rows of one block of output channels in one product.
   [[nodiscard]] MatrixView<T> block_products(int product, int block) const {
-    return {products_ + (Index{block} * product_rows * plan_.products + product) * stride_,
+    return {products_ + (Index{block} * layout_.block_rows() * plan_.products + product) * stride_,
             plan_.products * stride_};
   }
 
@@ -133,47 +136,23 @@ class Worker {
   }
 
  private:
-  [[nodiscard]] int padded_height() const { return shape_.height + 2 * shape_.padding; }
-
-  /// Where a point's window starts, among the rows of all padded images.
-  [[nodiscard]] Index top_row(Index point) const {
-    const Index plane = shape_.output_plane();
-    return point / plane * padded_height() + point % plane / shape_.output_width();
-  }
-
-  void transform_rows(const T* input, Index first, Index end) {
-    const int n = shape_.orientations;
-    const Index plane = odd_pitch<T>(static_cast<int>((end - first) * pitch_) + most_lanes);
-    first_row_ = first;
-    spectrum_ = {scratch<T, Use::spectrum>(plane * shape_.inputs * n), plane};
-    for (Index channel = 0; channel < shape_.inputs; ++channel) {
-      T* planes = spectrum_.row(channel * n);
-      if (shape_.padding > 0) std::fill_n(planes, n * plane, T{0});
-      for (Index image = first / padded_height(); image * padded_height() < end; ++image) {
-        const Index origin = image * padded_height() + shape_.padding;
-        const Index low = std::max<Index>(first - origin, 0);
-        const Index high = std::min<Index>(end - origin, shape_.height);
-        const Index together = shape_.padding == 0 ? high - low : 1;
-        const T* source = input + (image * shape_.inputs + channel) * n * shape_.input_plane();
-        for (Index y = low; y < high; y += together) {
-          multiply({n, n, static_cast<int>(together * shape_.width)}, {plan_.analysis.data(), n},
-                   {source + y * shape_.width, shape_.input_plane()},
-                   {planes + (origin + y - first) * pitch_ + shape_.padding, plane});
-        }
-      }
-    }
+  /// Between channel `held` of the spectrum and the responses of one of a chunk's `channels`.
+  [[nodiscard]] BasisFiltering<T> filtering(int held, int channel, int channels) const {
+    return {plan_,
+            spectrum_.planes(held),
+            spectrum_.pitch(),
+            spectrum_.taps(),
+            runs_,
+            {responses_ + channel * stride_, channels * stride_}};
   }
 
   void find_runs(Index first, int count) {
-    const int radius = shape_.window / 2;
+    const bool rows_join = shape_.window == 1 && shape_.stride == 1;
     runs_.clear();
     for (int position = 0; position < count;) {
       const int x = static_cast<int>((first + position) % shape_.output_width());
-      // Single cells need no rows.
-      const int length =
-          pitch_ == shape_.output_width() ? count : std::min(shape_.output_width() - x, count - position);
-      runs_.push_back(
-          {(top_row(first + position) - first_row_ + radius) * pitch_ + x + radius, position, length});
+      const int length = rows_join ? count : std::min(shape_.output_width() - x, count - position);
+      runs_.push_back({spectrum_.centre(first + position), position, length});
       position += length;
     }
   }
@@ -183,11 +162,9 @@ class Worker {
   const SpectralWeights<T>& layout_;
   int tile_points_;
   Index stride_;
-  int pitch_;
   T* responses_;  ///< [product, function, channel in the chunk, point]
   T* products_;   ///< [output, product, point]
-  MatrixView<T> spectrum_{};
-  Index first_row_ = 0;
+  BandSpectrum<T> spectrum_;
   std::vector<PointRun> runs_;
 };
 
@@ -196,7 +173,7 @@ void run_convolution(const ConvolutionShape& shape, const T* input, const T* wei
                      T* output) {
   const auto& plan = SpectralPlan<T>::shared(shape.orientations, shape.window);
   const SpectralWeights<T> layout(plan, shape, convolution_tiling.depth_for(shape));
-  T* packed = scratch<T, Use::weights>(layout.size());
+  T* packed = layer_scratch<T, ScratchUse::weights>(layout.size());
   const Index band = band_points(shape, omp_get_max_threads(), convolution_tiling.bytes / sizeof(T));
 #pragma omp parallel
   {
@@ -204,7 +181,9 @@ void run_convolution(const ConvolutionShape& shape, const T* input, const T* wei
     Worker<T> worker(plan, shape, layout, convolution_tiling);
 #pragma omp for schedule(dynamic) nowait
     for (Index start = 0; start < shape.points(); start += band) {
-      worker.for_each_tile(input, start, band, [&](Index first, int count) {
+      const Index end = std::min(shape.points(), start + band);
+      worker.spectrum().load(input, start, end);
+      worker.for_each_tile(start, end, [&](Index first, int count) {
         worker.for_each_product(
             [&](int chunk, int product, int block, MatrixView<const T> responses, int depth) {
               multiply({product_rows, depth, round_up(count, most_lanes), /*add=*/chunk > 0},
@@ -220,6 +199,51 @@ void run_convolution(const ConvolutionShape& shape, const T* input, const T* wei
   }
 }
 
+/// The input's gradient by the forward pass in reverse, so that with a stride the products are still taken at
+/// the output's points alone. Windows overlap, so a task owns whole images of a chunk of input channels.
+template <class T>
+void reverse_convolution(const ConvolutionShape& shape, const T* output_gradient, const T* weights,
+                         T* input_gradient) {
+  const auto& plan = SpectralPlan<T>::shared(shape.orientations, shape.window);
+  const Index band = band_points(shape, 1, convolution_tiling.bytes / sizeof(T));
+  const Index images = std::max<Index>(1, band / shape.output_plane());
+  const Index groups = divide_up<Index>(shape.batch, images);
+  // Channels do not meet, so narrower chunks give every thread a task without changing a bit.
+  const Index shared_depth = groups * shape.inputs / omp_get_max_threads() * plan.functions;
+  const int depth = static_cast<int>(std::min<Index>(convolution_tiling.depth, shared_depth));
+  const SpectralWeights<T> layout(plan, shape, depth, /*block_rows=*/shape.outputs);
+  T* packed = layer_scratch<T, ScratchUse::weights>(layout.size());
+#pragma omp parallel
+  {
+    layout.pack(weights, /*transposed=*/false, packed);
+    Worker<T> worker(plan, shape, layout, convolution_tiling);
+#pragma omp for schedule(dynamic) nowait
+    for (Index task = 0; task < groups * layout.chunks(); ++task) {
+      const int chunk = static_cast<int>(task % layout.chunks());
+      const int channels = layout.channels(chunk);
+      const Index first_image = task / layout.chunks() * images;
+      const Index end_image = std::min<Index>(shape.batch, first_image + images);
+      const Index channel_size = shape.orientations * shape.input_plane();
+      for (Index image = first_image; image < end_image; ++image) {
+        std::fill_n(input_gradient + (image * shape.inputs + layout.first_channel(chunk)) * channel_size,
+                    channels * channel_size, T{0});
+      }
+      const Index last = end_image * shape.output_plane();
+      for (Index start = first_image * shape.output_plane(); start < last; start += band) {
+        const Index end = std::min(last, start + band);
+        worker.spectrum().clear(channels, start, end);
+        worker.for_each_tile(start, end, [&](Index first, int count) {
+          worker.load_gradients(output_gradient, first, count);
+          worker.spread_gradients(packed, chunk, count);
+        });
+        for (int channel = 0; channel < channels; ++channel) {
+          worker.spectrum().add_to(input_gradient, layout.first_channel(chunk) + channel, channel);
+        }
+      }
+    }
+  }
+}
+
 }  // namespace
 
 template <class T>
@@ -231,6 +255,9 @@ void convolve(const ConvolutionShape& shape, std::span<const T> input, std::span
 template <class T>
 void convolve_backward_input(const ConvolutionShape& shape, std::span<const T> output_gradient,
                              std::span<const T> weights, std::span<T> input_gradient) {
+  if (shape.stride > 1) {
+    return reverse_convolution(shape, output_gradient.data(), weights.data(), input_gradient.data());
+  }
   run_convolution(shape.transposed(), output_gradient.data(), weights.data(), /*transposed=*/true,
                   input_gradient.data());
 }
@@ -240,7 +267,7 @@ void convolve_backward_weights(const ConvolutionShape& shape, std::span<const T>
                                std::span<const T> input, std::span<T> weights_gradient) {
   const auto& plan = SpectralPlan<T>::shared(shape.orientations, shape.window);
   const SpectralWeights<T> layout(plan, shape, gradient_tiling.depth_for(shape));
-  T* total = scratch<T, Use::weights>(layout.size());
+  T* total = layer_scratch<T, ScratchUse::weights>(layout.size());
   std::fill_n(total, layout.size(), T{0});
   // The shape alone fixes the bands, and their sums are added in order.
   const Index band = band_points(shape, 32, 2 * gradient_tiling.bytes / sizeof(T));
@@ -249,13 +276,12 @@ void convolve_backward_weights(const ConvolutionShape& shape, std::span<const T>
     Worker<T> worker(plan, shape, layout, gradient_tiling);
 #pragma omp for schedule(dynamic) ordered
     for (Index start = 0; start < shape.points(); start += band) {
-      T* sums = scratch<T, Use::weight_sums>(layout.size());
+      T* sums = layer_scratch<T, ScratchUse::weight_sums>(layout.size());
       std::fill_n(sums, layout.size(), T{0});
-      worker.for_each_tile(input.data(), start, band, [&](Index first, int count) {
-        worker.for_each_output(first, count, [&](MatrixView<T> products, Index offset, int length) {
-          multiply({plan.products, plan.orientations, length}, {plan.synthesis.data(), 1, plan.products},
-                   {&output_gradient[offset], shape.output_plane()}, products);
-        });
+      const Index end = std::min(shape.points(), start + band);
+      worker.spectrum().load(input.data(), start, end);
+      worker.for_each_tile(start, end, [&](Index first, int count) {
+        worker.load_gradients(output_gradient.data(), first, count);
         worker.for_each_product(
             [&](int chunk, int product, int block, MatrixView<const T> responses, int depth) {
               const MatrixView<T> gradients = worker.block_products(product, block);

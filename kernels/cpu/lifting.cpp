@@ -44,7 +44,7 @@ class PaddedMatrix {
 struct Run {
   int position;  ///< In the tile.
   int length;
-  int y;
+  int top;       ///< The input row where its windows start.
   Index input;   ///< Offset of the first window's corner, in channel 0.
   Index output;  ///< Offset of the first point, for filter 0.
 };
@@ -61,7 +61,9 @@ void for_each_run(const LiftingShape& shape, Index first, Index end, Visit visit
     const int x = static_cast<int>((first + position) % width);
     const int y = static_cast<int>(row % height);
     const int length = std::min(width - x, count - position);
-    visit(Run{position, length, y, (image * shape.channels * shape.height + y) * shape.width + x,
+    const int top = y * shape.stride;
+    visit(Run{position, length, top,
+              (image * shape.channels * shape.height + top) * shape.width + x * shape.stride,
               (image * shape.filters * height + y) * width + x});
     position += length;
   }
@@ -81,11 +83,13 @@ std::vector<Index> tap_offsets(const LiftingShape& shape) {
 
 /// A single point is common, and not worth a call to memmove.
 template <class T>
-void copy_run(const T* from, int length, T* to) {
+void copy_run(const T* from, int length, T* to, int stride = 1) {
   if (length == 1) {
     *to = *from;
-  } else {
+  } else if (stride == 1) {
     std::copy_n(from, length, to);
+  } else {
+    for (int x = 0; x < length; ++x) to[x] = from[x * stride];
   }
 }
 
@@ -119,7 +123,8 @@ void lift(const LiftingShape& shape, std::span<const T> input, std::span<const T
     for (Index first = 0; first < points; first += tile_points) {
       for_each_run(shape, first, points, [&](Run run) {
         for (int tap = 0; tap < taps; ++tap) {
-          copy_run(&input[run.input + offsets[tap]], run.length, windows.row(tap) + run.position);
+          copy_run(&input[run.input + offsets[tap]], run.length, windows.row(tap) + run.position,
+                   shape.stride);
         }
       });
       lifted.set_to_product(bank, windows, taps);
@@ -153,9 +158,10 @@ void lift_backward_input(const LiftingShape& shape, std::span<const T> output_gr
     for (Index task = 0; task < shape.batch * bands; ++task) {
       const int low = static_cast<int>(task % bands) * band_rows;
       const int high = low + band_rows;
-      const auto row_start = [&](int y) {
-        return (task / bands * shape.output_height() + std::clamp(y, 0, shape.output_height())) *
-               shape.output_width();
+      // The first point whose window starts at input row `top` or after it.
+      const auto row_start = [&](int top) {
+        const int y = std::min(divide_up(std::max(top, 0), shape.stride), shape.output_height());
+        return (task / bands * shape.output_height() + y) * shape.output_width();
       };
       const Index end = row_start(high);
       for (Index first = row_start(low - shape.window + 1); first < end; first += tile_points) {
@@ -164,10 +170,11 @@ void lift_backward_input(const LiftingShape& shape, std::span<const T> output_gr
         windows.set_to_product(transposed_bank, gradient, shape.filters);
         for_each_run(shape, first, end, [&](Run run) {
           for (int tap = 0; tap < taps; ++tap) {
-            const int y = run.y + tap / shape.window % shape.window;
+            const int y = run.top + tap / shape.window % shape.window;
             if (y < low || y >= high) continue;
             T* sums = &input_gradient[run.input + offsets[tap]];
-            std::transform(sums, sums + run.length, windows.row(tap) + run.position, sums, std::plus{});
+            const T* terms = windows.row(tap) + run.position;
+            for (int x = 0; x < run.length; ++x) sums[x * shape.stride] += terms[x];
           }
         });
       }
@@ -198,8 +205,9 @@ void lift_backward_filters(const LiftingShape& shape, std::span<const T> output_
         for_each_run(shape, first, end, [&](Run run) {
           gather_gradient(shape, output_gradient, run, gradient);
           for (int x = 0; x < run.length; ++x) {
-            std::ranges::transform(offsets, windows.row(run.position + x),
-                                   [&](Index offset) { return input[run.input + x + offset]; });
+            std::ranges::transform(offsets, windows.row(run.position + x), [&](Index offset) {
+              return input[run.input + x * shape.stride + offset];
+            });
           }
         });
         tile_sums.set_to_product(gradient, windows,

@@ -30,7 +30,8 @@ void for_each_table(const SpectralPlan<T>& plan, Tables<T>& tables, Visit visit)
 template <class T>
 class Pipeline {
  public:
-  Pipeline(const ConvolutionShape& shape, const ConvolutionContext<T>& context, Index most_slices)
+  Pipeline(const ConvolutionShape& shape, const ConvolutionContext<T>& context, Index most_slices,
+           Index spare = 0)
       : shape_(shape), context_(context) {
     const auto& plan = SpectralPlan<T>::shared(shape.orientations, shape.window);
     tables_ = {plan.orientations, plan.functions, plan.products};
@@ -60,8 +61,12 @@ class Pipeline {
     responses_ = reserve(plan.products * depth_ * tile_points());
     products_ = reserve(Index{plan.products} * shape.outputs * tile_points());
     spectrum_ = reserve(most_inputs * shape.inputs * shape.orientations);
+    spare_ = reserve(spare);
     workspace_ = context.allocate_workspace(size);
   }
+
+  /// The elements that the constructor was asked to spare.
+  [[nodiscard]] T* spare() const { return workspace_ + spare_; }
 
   void convolve(const T* input, const T* weights, bool transposed, T* output) const {
     launch(pack_weights<T>, threads(shape_.outputs * depth_, tables_.products), shape_, tables_, transposed,
@@ -105,10 +110,11 @@ class Pipeline {
 
   /// The input points under a tile, without their values.
   [[nodiscard]] Spectrum<T> spectrum_of(Index first) const {
+    const Index height = shape_.height + 2 * held_margin(shape_);
     const auto row_start = [&](Index point, int offset) {
-      const Index y = point % shape_.output_plane() / shape_.output_width() - shape_.padding + offset;
-      return (point / shape_.output_plane() * shape_.height + std::clamp<Index>(y, 0, shape_.height)) *
-             shape_.width;
+      const Index y = point % shape_.output_plane() / shape_.output_width() * shape_.stride - shape_.padding +
+                      held_margin(shape_) + offset;
+      return (point / shape_.output_plane() * height + std::clamp<Index>(y, 0, height)) * shape_.width;
     };
     const Index start = row_start(first, 0);
     return {nullptr, start, row_start(first + points_of(first).count - 1, shape_.window) - start};
@@ -131,9 +137,14 @@ class Pipeline {
     const int n = shape_.orientations;
     Spectrum<T> spectrum = spectrum_of(first);
     spectrum.values = workspace_ + spectrum_;
+    Planes<const T> source = image_planes(input, spectrum.first_input, shape_.input_plane(), shape_.inputs);
+    if (const Index margin = Index{held_margin(shape_)} * shape_.width; margin > 0) {
+      source.period = source.group_points;
+      source.shift = source.period - margin;
+      source.group_points += 2 * margin;
+    }
     launch(mix_rows<T>, threads(spectrum.inputs, shape_.inputs), {tables_.analysis, n, n, n, 1},
-           {spectrum.inputs, spectrum.inputs},
-           image_planes(input, spectrum.first_input, shape_.input_plane(), shape_.inputs),
+           {spectrum.inputs, spectrum.inputs}, source,
            image_planes(workspace_ + spectrum_, 0, spectrum.inputs, shape_.inputs));
     LaunchShape grid = threads(tile_points(), shape_.inputs, n / 2 + 1);
     if (shape_.window <= 5) grid.shared_bytes = sizeof(T) * tables_.functions * shape_.window * shape_.window;
@@ -151,10 +162,11 @@ class Pipeline {
   Index slices_;
   Index slice_points_;
   T* workspace_;
-  Index weights_;  ///< This and the next three are offsets in the workspace.
+  Index weights_;  ///< This and the next four are offsets in the workspace.
   Index responses_;
   Index products_;
   Index spectrum_;
+  Index spare_;
 };
 
 }  // namespace
@@ -180,8 +192,17 @@ template <class T>
 void convolve_backward_input(const ConvolutionShape& shape, std::span<const T> output_gradient,
                              std::span<const T> weights, std::span<T> input_gradient,
                              const ConvolutionContext<T>& context) {
-  Pipeline(shape.transposed(), context, 1)
-      .convolve(output_gradient.data(), weights.data(), /*transposed=*/true, input_gradient.data());
+  ConvolutionShape unstrided = shape;
+  unstrided.stride = 1;
+  const Index spread_size = shape.stride > 1 ? unstrided.output_size() : 0;
+  const Pipeline pipeline(unstrided.transposed(), context, 1, spread_size);
+  const T* gradient = output_gradient.data();
+  if (shape.stride > 1) {
+    launch(undo_stride<T>, {dim3(parts_of(spread_size, block_threads)), block_threads, 0, context.stream},
+           shape, unstrided, spread_size, gradient, pipeline.spare());
+    gradient = pipeline.spare();
+  }
+  pipeline.convolve(gradient, weights.data(), /*transposed=*/true, input_gradient.data());
 }
 
 template <class T>

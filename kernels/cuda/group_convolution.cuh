@@ -38,10 +38,13 @@ struct Planes {
   Index group_stride;
   Index channel_stride;
   Index row_stride;
+  Index period = 0;  ///< If not 0, a group's points are those of a periodic image of this size,
+  Index shift = 0;   ///< from this point on.
 
   [[nodiscard]] __device__ T* first_row(Index point, Index channel) const {
     const Index index = first_point + point;
-    return values + index / group_points * group_stride + index % group_points + channel * channel_stride;
+    const Index in_group = period == 0 ? index % group_points : (index % group_points + shift) % period;
+    return values + index / group_points * group_stride + in_group + channel * channel_stride;
   }
 };
 
@@ -89,6 +92,11 @@ __global__ void __launch_bounds__(block_threads)
   }
 }
 
+/// The rows of padding that a spectrum holds on each side of an image. Zeros need none.
+__host__ __device__ inline int held_margin(const ConvolutionShape& shape) {
+  return shape.circular ? shape.padding : 0;
+}
+
 /// The spectrum of the input rows under a tile: [channel, plane, point from `first_input` on].
 template <class T>
 struct Spectrum {
@@ -119,20 +127,22 @@ __global__ void __launch_bounds__(block_threads)
   const bool is_complex = 2 * frequency % tables.orientations != 0;
   const Index point = first_point + thread_index();
   const Index cell = point % shape.output_plane();
-  const int top = static_cast<int>(cell / shape.output_width()) - shape.padding;
-  const int left = static_cast<int>(cell % shape.output_width()) - shape.padding;
+  const int height = shape.height + 2 * held_margin(shape);
+  const int top =
+      static_cast<int>(cell / shape.output_width()) * shape.stride - shape.padding + held_margin(shape);
+  const int left = static_cast<int>(cell % shape.output_width()) * shape.stride - shape.padding;
   const Index plane = Index{blockIdx.y} * tables.orientations + (frequency == 0 ? 0 : 2 * frequency - 1);
-  const Index corner = plane * spectrum.inputs - spectrum.first_input +
-                       (point / shape.output_plane() * shape.height + top) * shape.width + left;
+  const Index top_row = plane * spectrum.inputs - spectrum.first_input +
+                        (point / shape.output_plane() * height + top) * shape.width;
   struct Value {
     T re, im;
   };
   const auto read = [&](int tap) {
     const int y = top + tap / window;
-    const int x = left + tap % window;
-    if (thread_index() >= points.count || y < 0 || y >= shape.height || x < 0 || x >= shape.width)
-      return Value{};
-    const T* value = spectrum.values + (corner + Index{tap / window} * shape.width + tap % window);
+    int x = left + tap % window;
+    if (shape.circular) x += x < 0 ? shape.width : x >= shape.width ? -shape.width : 0;
+    if (thread_index() >= points.count || y < 0 || y >= height || x < 0 || x >= shape.width) return Value{};
+    const T* value = spectrum.values + (top_row + Index{tap / window} * shape.width + x);
     return Value{value[0], is_complex ? value[spectrum.inputs] : T{0}};
   };
   Value held[fixed ? fixed_window * fixed_window : 1] = {};
@@ -175,6 +185,20 @@ __global__ void __launch_bounds__(block_threads)
     send(function, cos.re - sin.im, cos.im + sin.re);
     if (harmonic > 0) send(function + 1, cos.re + sin.im, cos.im - sin.re);
   }
+}
+
+/// Copies the output of `shape` to where its windows lie in the output of `unstrided`, between zeros.
+template <class T>
+__global__ void __launch_bounds__(block_threads)
+    undo_stride(ConvolutionShape shape, ConvolutionShape unstrided, Index size, const T* __restrict__ source,
+                T* __restrict__ target) {
+  if (thread_index() >= size) return;
+  const Index plane = thread_index() / unstrided.output_plane();
+  const Index y = thread_index() % unstrided.output_plane() / unstrided.output_width();
+  const Index x = thread_index() % unstrided.output_width();
+  const Index cell = y / shape.stride * shape.output_width() + x / shape.stride;
+  target[thread_index()] =
+      y % shape.stride == 0 && x % shape.stride == 0 ? source[plane * shape.output_plane() + cell] : T{0};
 }
 
 /// Spectral weights, [product, output, input, function], for product blockIdx.y.

@@ -25,10 +25,12 @@ struct Images {
 };
 
 /// The forward pass and the input's gradient are one correlation. The latter runs from output to input, with
-/// the filters transposed and turned by half a turn, and with zeros around its source.
+/// the filters transposed and turned by half a turn, and with zeros around its source and, for a stride,
+/// between its cells.
 struct Correlation {
   int batch;
   int window;
+  int stride;
   Images source;
   Images target;
 };
@@ -46,8 +48,16 @@ __global__ void __launch_bounds__(block_threads)
   const Index point = Index{blockIdx.x} * block_threads + threadIdx.x;
   const Index image = point / pass.target.plane();
   const Index in_plane = point % pass.target.plane();
-  const int top = static_cast<int>(in_plane / pass.target.width) - padding;
-  const int left = static_cast<int>(in_plane % pass.target.width) - padding;
+  const int step = backward ? 1 : pass.stride;
+  const int top = static_cast<int>(in_plane / pass.target.width) * step - padding;
+  const int left = static_cast<int>(in_plane % pass.target.width) * step - padding;
+  // The source's row or column at a tap's position, or -1 at a zero.
+  const auto cell_at = [&](int position, int cells) {
+    if (!backward) return position;
+    if (position < 0 || position > (cells - 1) * pass.stride) return -1;
+    if (pass.stride == 1) return position;
+    return position % pass.stride == 0 ? position / pass.stride : -1;
+  };
   const bool active = image < pass.batch;
 
   T sums[group] = {};
@@ -64,10 +74,12 @@ __global__ void __launch_bounds__(block_threads)
     if (!active) continue;
     const T* plane = source + (image * pass.source.channels + from) * pass.source.plane();
     for (int j = 0; j < pass.window; ++j) {
-      if (backward && (top + j < 0 || top + j >= pass.source.height)) continue;
+      const int y = cell_at(top + j, pass.source.height);
+      if (backward && y < 0) continue;
       for (int i = 0; i < pass.window; ++i) {
-        if (backward && (left + i < 0 || left + i >= pass.source.width)) continue;
-        const T value = plane[Index{top + j} * pass.source.width + left + i];
+        const int x = cell_at(left + i, pass.source.width);
+        if (backward && x < 0) continue;
+        const T value = plane[Index{y} * pass.source.width + x];
 #pragma unroll
         for (int member = 0; member < group; ++member) {
           sums[member] += weights[(j * pass.window + i) * group + member] * value;
@@ -138,8 +150,9 @@ __global__ void __launch_bounds__(block_threads)
     const Index point = blockIdx.x * points_per_slice + step + lane;
     const Index image = point / pass.target.plane();
     const Index in_plane = point % pass.target.plane();
-    const Index corner = image * pass.source.channels * pass.source.plane() +
-                         in_plane / pass.target.width * pass.source.width + in_plane % pass.target.width;
+    const Index corner =
+        image * pass.source.channels * pass.source.plane() +
+        (in_plane / pass.target.width * pass.source.width + in_plane % pass.target.width) * pass.stride;
     const bool active = image < pass.batch;
 #pragma unroll
     for (int n = 0; n < rows_per_thread; ++n) {
@@ -182,6 +195,7 @@ __global__ void __launch_bounds__(block_threads)
 Correlation forward_pass(const LiftingShape& shape) {
   return {shape.batch,
           shape.window,
+          shape.stride,
           {shape.channels, shape.height, shape.width},
           {shape.filters, shape.output_height(), shape.output_width()}};
 }

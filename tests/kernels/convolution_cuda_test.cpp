@@ -66,6 +66,7 @@ TEST_F(GpuConvolution, MatchesItsSumsInBothPrecisions) {
 TEST_F(GpuConvolution, MatchesItsSumsAcrossTilesAndSlices) {
   expect_sums<double>({3, 1, 2, 3, 19, 21, 3, 1}, 15000);  // Two tiles of two slices, which end inside rows.
   expect_sums<float>({3, 1, 1, 4, 9, 10, 5, 0}, 1);
+  expect_sums<float>({2, 1, 1, 2, 11, 12, 3, 1, 2, true}, 1);
 }
 
 }  // namespace

@@ -38,11 +38,14 @@ struct ConvolutionArrays {
   bool operator==(const ConvolutionArrays&) const = default;
 };
 
-/// Batch, inputs, outputs, orientations, height, width, window and padding.
+/// Batch, inputs, outputs, orientations, height, width, window, padding, stride and whether it is circular.
 inline constexpr std::array small_convolution_shapes{
-    ConvolutionShape{1, 1, 1, 2, 1, 1, 1, 0}, ConvolutionShape{3, 2, 3, 3, 4, 5, 3, 1},
-    ConvolutionShape{2, 3, 2, 8, 6, 7, 5, 0}, ConvolutionShape{1, 2, 1, 4, 2, 19, 5, 2},
-    ConvolutionShape{2, 1, 2, 6, 3, 4, 7, 3}, ConvolutionShape{2, 3, 5, 5, 3, 3, 1, 0}};
+    ConvolutionShape{1, 1, 1, 2, 1, 1, 1, 0},         ConvolutionShape{3, 2, 3, 3, 4, 5, 3, 1},
+    ConvolutionShape{2, 3, 2, 8, 6, 7, 5, 0},         ConvolutionShape{1, 2, 1, 4, 2, 19, 5, 2},
+    ConvolutionShape{2, 1, 2, 6, 3, 4, 7, 3},         ConvolutionShape{2, 3, 5, 5, 3, 3, 1, 0},
+    ConvolutionShape{2, 2, 3, 8, 6, 7, 5, 2, 2},      ConvolutionShape{2, 1, 2, 3, 8, 10, 3, 0, 3},
+    ConvolutionShape{2, 2, 1, 4, 4, 1, 1, 0, 2},      ConvolutionShape{2, 2, 1, 4, 2, 5, 5, 2, 1, true},
+    ConvolutionShape{2, 1, 2, 6, 3, 4, 7, 3, 2, true}};
 
 template <class T>
 [[nodiscard]] ConvolutionArrays<long double> sum_convolution(const ConvolutionShape& shape,
@@ -58,8 +61,12 @@ template <class T>
         const int c = term / functions, b = term % functions;
         const auto for_each_tap = [&](auto visit) {
           for (int tap = 0; tap < window * window; ++tap) {
-            const auto y = cell / shape.output_width() + tap / window - shape.padding;
-            const auto x = cell % shape.output_width() + tap % window - shape.padding;
+            auto y = cell / shape.output_width() * shape.stride + tap / window - shape.padding;
+            auto x = cell % shape.output_width() * shape.stride + tap % window - shape.padding;
+            if (shape.circular) {
+              y = (y + shape.height) % shape.height;
+              x = (x + shape.width) % shape.width;
+            }
             if (y < 0 || y >= shape.height || x < 0 || x >= shape.width) continue;
             visit(turned[b * window * window + tap],
                   (((image * shape.inputs + c) * n + r) * shape.height + y) * shape.width + x);

@@ -31,10 +31,14 @@ void expect_sums_on_every_instruction_set(const ConvolutionShape& shape) {
 }
 
 constexpr ConvolutionShape several_bands_and_chunks{3, 9, 10, 4, 15, 21, 5, 2};
+constexpr ConvolutionShape strided_bands_and_chunks{2, 9, 2, 4, 62, 51, 5, 2, 2, true};
 
 TEST(CpuConvolution, MatchesItsSumsOnEveryInstructionSet) {
   std::vector shapes(small_convolution_shapes.begin(), small_convolution_shapes.end());
   shapes.insert(shapes.end(), {several_bands_and_chunks,
+                               strided_bands_and_chunks,
+                               {9, 1, 5, 3, 19, 40, 3, 1, 2},
+                               {3, 1, 1, 4, 47, 40, 3, 1, 1, true},
                                {1, 2, 2, 16, 9, 110, 3, 0},
                                {5, 90, 2, 2, 7, 9, 1, 0},
                                {1, 1, 1, 7, 3, 5, widest_window, 15}});
@@ -45,12 +49,14 @@ TEST(CpuConvolution, MatchesItsSumsOnEveryInstructionSet) {
 }
 
 TEST(CpuConvolution, BitsDoNotDependOnTheThreadCount) {
-  const auto given = ConvolutionArrays<float>::random(several_bands_and_chunks);
   const int usual_threads = omp_get_max_threads();
-  omp_set_num_threads(1);
-  const auto alone = convolve_all(several_bands_and_chunks, given);
-  omp_set_num_threads(5);
-  EXPECT_TRUE(convolve_all(several_bands_and_chunks, given) == alone);
+  for (const ConvolutionShape& shape : {several_bands_and_chunks, strided_bands_and_chunks}) {
+    const auto given = ConvolutionArrays<float>::random(shape);
+    omp_set_num_threads(1);
+    const auto alone = convolve_all(shape, given);
+    omp_set_num_threads(5);
+    EXPECT_TRUE(convolve_all(shape, given) == alone) << "stride " << shape.stride;
+  }
   omp_set_num_threads(usual_threads);
 }
 

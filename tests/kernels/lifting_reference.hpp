@@ -13,14 +13,16 @@
 
 namespace equipde::testing {
 
-/// As batch, channels, height, width, filters, window.
+/// As batch, channels, height, width, filters, window, stride.
 inline const std::vector<LiftingShape> odd_lifting_shapes{
-    {1, 1, 1, 1, 1, 1},     // The least there is.
-    {67, 1, 9, 9, 16, 9},   // One point per image, as in training.
-    {2, 3, 11, 23, 9, 5},   // Tails in every direction.
-    {3, 11, 5, 7, 35, 1},   // Pointwise, with several groups of channels and filters.
-    {1, 2, 133, 6, 2, 4},   // Several bands of rows, and an even window.
-    {1, 1, 13, 149, 3, 13}  // One row, longer than a tile.
+    {1, 1, 1, 1, 1, 1},        // The least there is.
+    {67, 1, 9, 9, 16, 9},      // One point per image, as in training.
+    {2, 3, 11, 23, 9, 5},      // Tails in every direction.
+    {3, 11, 5, 7, 35, 1},      // Pointwise, with several groups of channels and filters.
+    {1, 2, 133, 6, 2, 4},      // Several bands of rows, and an even window.
+    {2, 2, 134, 10, 3, 5, 2},  // A stride that leaves a row and a column out.
+    {2, 1, 7, 9, 2, 2, 3},     // Gaps between the windows.
+    {1, 1, 13, 149, 3, 13}     // One row, longer than a tile.
 };
 
 /// Arrays of the sizes of the input, the filters and the output: either their values or their gradients.
@@ -56,7 +58,7 @@ LiftingArrays<T> unwritten_results(const LiftingShape& shape) {
 template <class T>
 void expect_lifting_results(const LiftingShape& shape, const LiftingArrays<T>& given,
                             const LiftingArrays<T>& results) {
-  const auto [batch, channels, height, width, filters, window] = shape;
+  const auto [batch, channels, height, width, filters, window, stride] = shape;
   SCOPED_TRACE(::testing::Message() << "input " << batch << "x" << channels << "x" << height << "x" << width);
   LiftingArrays<long double> expected(shape, 0);
   for (std::int64_t out = 0; out < shape.output_size(); ++out) {
@@ -65,7 +67,8 @@ void expect_lifting_results(const LiftingShape& shape, const LiftingArrays<T>& g
     const auto plane = out / shape.output_width() / shape.output_height();
     for (int tap = 0; tap < shape.taps(); ++tap) {
       const int i = tap % window, j = tap / window % window, channel = tap / window / window;
-      const auto in = ((plane / filters * channels + channel) * height + y + j) * width + x + i;
+      const auto in =
+          ((plane / filters * channels + channel) * height + stride * y + j) * width + stride * x + i;
       const auto weight = plane % filters * shape.taps() + tap;
       expected.output[out] += static_cast<long double>(given.filters[weight]) * given.input[in];
       expected.input[in] += static_cast<long double>(given.filters[weight]) * given.output[out];
