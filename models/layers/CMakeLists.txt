@@ -1,4 +1,5 @@
 target_sources(equipde_models PRIVATE
+  constants.cpp
   dense_convolution.cpp
   field_type.cpp
   functions.cpp
@@ -6,6 +7,9 @@ target_sources(equipde_models PRIVATE
   layers.cpp
   lifting.cpp
   python_operators.cpp
+  regularization.cpp
+  resampling.cpp
+  trilinear.cpp
 )
 
 if(EQUIPDE_TORCH_HAS_CUDA)

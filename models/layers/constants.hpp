@@ -1,4 +1,4 @@
-// Tensors that depend on a few numbers alone, made once for each type and device.
+// Tensors that depend on a layer's settings alone.
 #pragma once
 
 #include <ATen/core/Tensor.h>
@@ -7,8 +7,16 @@
 #include <map>
 #include <mutex>
 #include <tuple>
+#include <vector>
 
 namespace equipde {
+
+// These three are operators, so a traced graph makes them again and no values need be there to trace it. Each
+// is on the device of `like`, and has its type unless it holds indices.
+[[nodiscard]] at::Tensor constant(const std::vector<std::int64_t>& indices, const at::Tensor& like);
+[[nodiscard]] at::Tensor constant(const std::vector<double>& values, const at::Tensor& like);
+/// A copy of `turned_basis`.
+[[nodiscard]] at::Tensor constant_basis(int orientations, int window, const at::Tensor& like);
 
 /// `make()`, remembered under these arguments and the type of `make`. The result is shared, so it must not be
 /// changed.

@@ -12,11 +12,9 @@
 
 namespace equipde {
 
-inline constexpr std::array convolution_operators{"equipde::convolve", "equipde::convolve_backward_input",
-                                                  "equipde::convolve_backward_weights"};
-
-/// The settings are the window, the padding and the method.
-using ConvolutionOperator = Trilinear<convolution_operators, std::int64_t, std::int64_t, std::int64_t>;
+/// The settings are the window, the padding, the method, the stride and whether the padding is circular.
+inline constexpr Trilinear convolution_form{
+    {"equipde::convolve", "equipde::convolve_backward_input", "equipde::convolve_backward_weights"}};
 
 struct ConvolutionCall {
   ConvolutionShape shape;
@@ -25,28 +23,24 @@ struct ConvolutionCall {
 };
 
 /// Throws c10::Error unless the arguments fit each other.
-[[nodiscard]] ConvolutionCall prepare_convolution(Pass pass, const at::Tensor& first,
-                                                  const at::Tensor& second, std::int64_t window,
-                                                  std::int64_t padding, std::int64_t method);
+[[nodiscard]] ConvolutionCall prepare_convolution(const TrilinearCall& arguments);
 
 /// Carries out a product for the CUDA kernels, with the BLAS of the workspace's device.
 void multiply_in(const at::Tensor& workspace, const cuda::BatchedProduct& product);
 
 /// `Backend::run<T>(pass, shape, first, second, result)` takes contiguous tensors.
 template <class Backend>
-struct ConvolutionKernel {
-  template <Pass pass>
-  static at::Tensor run(const at::Tensor& first, const at::Tensor& second, std::int64_t window,
-                        std::int64_t padding, std::int64_t method) {
-    const c10::DeviceGuard guard(first.device());
-    const ConvolutionCall call = prepare_convolution(pass, first, second, window, padding, method);
-    if (call.dense) return convolve_densely(pass, call.shape, first, second);
-    at::Tensor result = first.new_empty(call.result_sizes);
-    AT_DISPATCH_FLOATING_TYPES(first.scalar_type(), "convolve", [&] {
-      Backend::template run<scalar_t>(pass, call.shape, first.contiguous(), second.contiguous(), result);
-    });
-    return result;
-  }
-};
+at::Tensor convolution_kernel(const TrilinearCall& arguments) {
+  const at::Tensor& first = arguments.first;
+  const c10::DeviceGuard guard(first.device());
+  const ConvolutionCall call = prepare_convolution(arguments);
+  if (call.dense) return convolve_densely(arguments.pass, call.shape, first, arguments.second).contiguous();
+  at::Tensor result = first.new_empty(call.result_sizes);
+  AT_DISPATCH_FLOATING_TYPES(first.scalar_type(), "convolve", [&] {
+    Backend::template run<scalar_t>(arguments.pass, call.shape, first.contiguous(),
+                                    arguments.second.contiguous(), result);
+  });
+  return result;
+}
 
 }  // namespace equipde

@@ -57,8 +57,8 @@ struct CudaConvolution {
 }  // namespace
 
 TORCH_LIBRARY_IMPL(equipde, CUDA, library) {
-  LiftingOperator::register_kernel<LiftingKernel<CudaLifting>>(library);
-  ConvolutionOperator::register_kernel<ConvolutionKernel<CudaConvolution>>(library);
+  lifting_form.implement(library, lifting_kernel<CudaLifting>);
+  convolution_form.implement(library, convolution_kernel<CudaConvolution>);
 }
 
 }  // namespace equipde

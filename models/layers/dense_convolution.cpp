@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "kernels/filter_basis.hpp"
+#include "models/layers/circular_padding.hpp"
 #include "models/layers/constants.hpp"
 #include "models/layers/group_convolution.hpp"
 
@@ -84,22 +85,29 @@ Tensor turned_basis(int orientations, int window, const at::TensorOptions& optio
 Tensor convolve_densely(Pass pass, const ConvolutionShape& shape, const Tensor& first, const Tensor& second) {
   std::optional<Tf32OnlyIfAsked> precision;
   if (first.is_cuda()) precision.emplace();
+  const c10::impl::ExcludeDispatchKeyGuard full_precision(c10::autocast_dispatch_keyset);
   const int n = shape.orientations;
-  const Tensor planes = first.flatten(1, 2);
+  const int margin = shape.circular ? shape.padding : 0;
+  const int zeros = shape.padding - margin;
+  const auto planes_of = [&](const Tensor& input) {
+    return margin > 0 ? pad_circularly(input.flatten(1, 2), margin) : input.flatten(1, 2);
+  };
   if (pass == Pass::forward) {
-    return at::conv2d(planes, expand_filters(shape, second), {}, 1, shape.padding).unflatten(1, {-1, n});
+    return at::conv2d(planes_of(first), expand_filters(shape, second), {}, shape.stride, zeros)
+        .unflatten(1, {-1, n});
   }
   // Only the sizes of the tensor whose gradient is wanted are read.
   const auto sized = [&](at::IntArrayRef sizes) { return first.new_empty({1}).expand(sizes); };
   const bool to_input = pass == Pass::backward_input;
   const auto gradients = at::convolution_backward(
-      planes,
-      to_input ? sized({shape.batch, shape.inputs * n, shape.height, shape.width}) : second.flatten(1, 2),
+      first.flatten(1, 2),
+      to_input ? sized({shape.batch, shape.inputs * n, shape.height + 2 * margin, shape.width + 2 * margin})
+               : planes_of(second),
       to_input ? expand_filters(shape, second)
                : sized({shape.outputs * n, shape.inputs * n, shape.window, shape.window}),
-      std::nullopt, {1, 1}, {shape.padding, shape.padding}, {1, 1}, /*transposed=*/false, {0, 0}, 1,
+      std::nullopt, {shape.stride, shape.stride}, {zeros, zeros}, {1, 1}, /*transposed=*/false, {0, 0}, 1,
       {to_input, !to_input, false});
-  return to_input ? std::get<0>(gradients).unflatten(1, {-1, n})
+  return to_input ? fold_circularly(std::get<0>(gradients), margin).unflatten(1, {-1, n})
                   : contract_filters(shape, std::get<1>(gradients));
 }
 

@@ -20,9 +20,11 @@ enum class ConvolutionMethod : std::uint8_t {
 ///
 ///   output[:, o, s] = Σ weights[o, c, s - r, b] · ψ(r, b) ⋆ input[:, c, r]    over c, r and b.
 ///
-/// `input` is [batch, channels, N, y, x], with `padding` zeros around it. Differentiable to any order in both
-/// tensors, in float32 and float64. A GPU uses TF32 only if LibTorch's matrix products are set to.
+/// `input` is [batch, channels, N, y, x], with `padding` cells around it: zeros, or if `circular` its
+/// periodic continuation, by half a window. Differentiable to any order in both tensors, in float32 and
+/// float64. A GPU uses TF32 only if LibTorch's matrix products are set to.
 [[nodiscard]] at::Tensor convolve(const at::Tensor& input, const at::Tensor& weights, int window, int padding,
-                                  ConvolutionMethod method = ConvolutionMethod::automatic);
+                                  ConvolutionMethod method = ConvolutionMethod::automatic, int stride = 1,
+                                  bool circular = false);
 
 }  // namespace equipde

@@ -8,7 +8,7 @@
 //       .pool(Pooling::mean);
 //   at::Tensor vectors = network.forward(images);  // [batch, 1, y, x] to [batch, 2, y - 2, x - 2]
 //
-// Parameters start as float32 on the CPU, and are the only state: `to` changes precision and device.
+// Parameters start as float32 on the CPU, and `to` changes precision and device.
 #pragma once
 
 #include <torch/nn/module.h>
@@ -19,6 +19,8 @@
 
 #include "models/layers/field_type.hpp"
 #include "models/layers/functions.hpp"
+#include "models/layers/regularization.hpp"
+#include "models/layers/resampling.hpp"
 
 namespace equipde {
 
@@ -28,11 +30,12 @@ class Layer : public torch::nn::Module {
 
   [[nodiscard]] const FieldType& input_type() const { return input_; }
   [[nodiscard]] const FieldType& output_type() const { return output_; }
-  /// How many cells each way an output cell depends on.
+  /// How many of the input's cells each way an output cell depends on, at most.
   [[nodiscard]] int reach() const { return reach_; }
 
  protected:
-  Layer(FieldType input, FieldType output, int reach = 0);
+  /// `spacing` is that of the output's cells, in the input's.
+  Layer(FieldType input, FieldType output, int reach = 0, double spacing = 1);
 
   /// Makes this layer end as `next` does.
   void extend_by(const Layer& next);
@@ -41,12 +44,14 @@ class Layer : public torch::nn::Module {
   FieldType input_;
   FieldType output_;
   int reach_;
+  double spacing_;
 };
 
 struct FilterOptions {
   int window = 5;  ///< Odd.
   Padding padding = Padding::same;
   bool bias = true;  ///< It starts at zero.
+  int stride = 1;
 };
 
 /// The initial weights depend on this alone.
@@ -70,7 +75,7 @@ class FilterLayer : public Layer {
   Filtering filtering_;
 };
 
-/// From the plane to the group: correlation with each filter at all N orientations.
+/// From the plane to the group: correlation with each filter at every element of the group.
 class Lifting : public FilterLayer {
  public:
   Lifting(const FieldType& input, Representation output, const FilterOptions& options = {},
@@ -92,6 +97,49 @@ class OrientationPooling : public Layer {
 
  private:
   Pooling pooling_;
+};
+
+/// The mean or maximum over windows of cells.
+class SpatialPooling : public Layer {
+ public:
+  explicit SpatialPooling(const FieldType& type, const PoolingOptions& options = {});
+  [[nodiscard]] at::Tensor forward(const at::Tensor& fields) const override;
+
+ private:
+  PoolingOptions options_;
+};
+
+/// Splits each cell into smaller ones, for fields of any representation.
+class Upsampling : public Layer {
+ public:
+  explicit Upsampling(const FieldType& type, const UpsamplingOptions& options = {});
+  [[nodiscard]] at::Tensor forward(const at::Tensor& fields) const override;
+
+ private:
+  UpsamplingOptions options_;
+};
+
+/// For fields of any representation. The parameters are "weight" and "bias", and the buffers "running_mean"
+/// and "running_var".
+class BatchNormalization : public Layer {
+ public:
+  explicit BatchNormalization(const FieldType& type, const NormalizationOptions& options = {});
+  [[nodiscard]] at::Tensor forward(const at::Tensor& fields) const override;
+
+  NormalizationState state;
+
+ private:
+  NormalizationOptions options_;
+};
+
+/// Zeroes whole fields of any representation at random, in training.
+class Dropout : public Layer {
+ public:
+  explicit Dropout(const FieldType& type, const DropoutOptions& options = {});
+  [[nodiscard]] at::Tensor forward(const at::Tensor& fields) const override;
+
+ private:
+  DropoutOptions options_;
 };
 
 enum class Activation : std::uint8_t { relu, elu, gelu, silu, softplus, tanh, square };
@@ -130,6 +178,13 @@ class Sequential : public Layer {
   Sequential& activate(Activation activation);
   Sequential& gate();
   Sequential& pool(Pooling pooling = Pooling::mean);
+  Sequential& pool_cells(const PoolingOptions& options = {});
+  Sequential& upsample(const UpsamplingOptions& options = {});
+  Sequential& normalize(const NormalizationOptions& options = {});
+  Sequential& drop(const DropoutOptions& options = {});
+
+  /// The same layers, not copies, from `first` up to `end`. Throws InputError if there are none.
+  [[nodiscard]] std::shared_ptr<Sequential> slice(std::size_t first, std::size_t end) const;
 
   [[nodiscard]] const std::vector<std::shared_ptr<Layer>>& layers() const { return layers_; }
 

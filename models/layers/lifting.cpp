@@ -22,50 +22,48 @@ struct CpuLifting {
   }
 };
 
-using Sizes = std::array<std::int64_t, 4>;
-
-/// The shape that the arguments imply if they fit each other.
-LiftingShape implied_shape(Pass pass, const Tensor& first, const Tensor& second) {
-  const auto a = [&](int dimension) { return size_of(first, dimension); };
-  const auto b = [&](int dimension) { return size_of(second, dimension); };
-  if (pass == forward) return {a(0), a(1), a(2), a(3), b(0), b(2)};
-  if (pass == backward_input) return {a(0), b(1), a(2) + b(2) - 1, a(3) + b(2) - 1, b(0), b(2)};
-  return {b(0), b(1), b(2), b(3), a(1), b(2) - a(2) + 1};
+std::vector<c10::SymInt> output_sizes(const TrilinearCall& call) {
+  const auto cells = [&](int axis) {
+    return (call.first.sym_size(axis) - call.second.sym_size(axis)) / call.settings[0].toInt() + 1;
+  };
+  return {call.first.sym_size(0), call.second.sym_size(0), cells(2), cells(3)};
 }
 
 }  // namespace
 
-LiftingCall prepare_lifting(Pass pass, const Tensor& first, const Tensor& second) {
-  check_arguments("lift", first, second, {4, 4});
-  const LiftingShape shape = implied_shape(pass, first, second);
-  const Sizes input{shape.batch, shape.channels, shape.height, shape.width};
-  const Sizes filters{shape.filters, shape.channels, shape.window, shape.window};
-  const Sizes output{shape.batch, shape.filters, shape.output_height(), shape.output_width()};
-  TORCH_CHECK(first.sizes().equals(pass == forward ? input : output) &&
-                  second.sizes().equals(pass == backward_weights ? input : filters) && shape.window >= 1 &&
-                  shape.window <= std::min(shape.height, shape.width),
-              "lift: sizes ", first.sizes(), " and ", second.sizes(),
+LiftingCall prepare_lifting(const TrilinearCall& arguments) {
+  arguments.check("lift", 4, 4);
+  const at::IntArrayRef input = arguments.input_sizes();
+  const at::IntArrayRef filters = arguments.weight_sizes();
+  const LiftingShape shape{narrow_size(input[0]),
+                           narrow_size(input[1]),
+                           narrow_size(input[2]),
+                           narrow_size(input[3]),
+                           narrow_size(filters[0]),
+                           narrow_size(filters[2]),
+                           narrow_size(arguments.settings[0].toInt())};
+  TORCH_CHECK(shape.stride >= 1, "lift: needs a stride of at least 1, not ", shape.stride);
+  const std::array<std::int64_t, 4> output{shape.batch, shape.filters, shape.output_height(),
+                                           shape.output_width()};
+  const Pass pass = arguments.pass;
+  TORCH_CHECK(filters[1] == shape.channels && filters[3] == shape.window &&
+                  shape.window <= std::min(shape.height, shape.width) &&
+                  (pass == forward || arguments.first.sizes().equals(output)),
+              "lift: sizes ", arguments.first.sizes(), " and ", arguments.second.sizes(),
               " do not fit; filters are square, no larger than the input, and have its channels");
-  const Sizes& result = pass == forward ? output : pass == backward_input ? input : filters;
-  return {shape, first.contiguous(), second.contiguous(), first.new_empty(result)};
+  const at::IntArrayRef result = pass == forward          ? at::IntArrayRef(output)
+                                 : pass == backward_input ? input
+                                                          : filters;
+  return {shape, arguments.first.contiguous(), arguments.second.contiguous(),
+          arguments.first.new_empty(result)};
 }
 
-Tensor lift(const Tensor& input, const Tensor& filters) {
-  return LiftingOperator::call<forward>(input, filters);
+Tensor lift(const Tensor& input, const Tensor& filters, int stride) {
+  return lifting_form.call({forward, input, filters, {}, {stride}});
 }
 
-TORCH_LIBRARY(equipde, library) {
-  library.def("lift(Tensor input, Tensor filters) -> Tensor");
-  library.def("lift_backward_input(Tensor output_gradient, Tensor filters) -> Tensor");
-  library.def("lift_backward_filters(Tensor output_gradient, Tensor input) -> Tensor");
-}
+TORCH_LIBRARY(equipde, library) { lifting_form.define(library, "int stride=1", output_sizes); }
 
-TORCH_LIBRARY_IMPL(equipde, CPU, library) {
-  LiftingOperator::register_kernel<LiftingKernel<CpuLifting>>(library);
-}
-
-TORCH_LIBRARY_IMPL(equipde, Autograd, library) {
-  LiftingOperator::register_kernel<LiftingOperator::Autograd>(library);
-}
+TORCH_LIBRARY_IMPL(equipde, CPU, library) { lifting_form.implement(library, lifting_kernel<CpuLifting>); }
 
 }  // namespace equipde

@@ -10,10 +10,9 @@
 
 namespace equipde {
 
-inline constexpr std::array lifting_operators{"equipde::lift", "equipde::lift_backward_input",
-                                              "equipde::lift_backward_filters"};
-
-using LiftingOperator = Trilinear<lifting_operators>;
+/// The one setting is the stride.
+inline constexpr Trilinear lifting_form{
+    {"equipde::lift", "equipde::lift_backward_input", "equipde::lift_backward_filters"}};
 
 struct LiftingCall {
   LiftingShape shape;
@@ -23,19 +22,16 @@ struct LiftingCall {
 };
 
 /// Throws c10::Error unless the arguments fit each other.
-[[nodiscard]] LiftingCall prepare_lifting(Pass pass, const at::Tensor& first, const at::Tensor& second);
+[[nodiscard]] LiftingCall prepare_lifting(const TrilinearCall& arguments);
 
 /// `Backend::run<T>(pass, call)` fills in the result.
 template <class Backend>
-struct LiftingKernel {
-  template <Pass pass>
-  static at::Tensor run(const at::Tensor& first, const at::Tensor& second) {
-    const c10::DeviceGuard guard(first.device());
-    const LiftingCall call = prepare_lifting(pass, first, second);
-    AT_DISPATCH_FLOATING_TYPES(first.scalar_type(), "lift",
-                               [&] { Backend::template run<scalar_t>(pass, call); });
-    return call.result;
-  }
-};
+at::Tensor lifting_kernel(const TrilinearCall& arguments) {
+  const c10::DeviceGuard guard(arguments.first.device());
+  const LiftingCall call = prepare_lifting(arguments);
+  AT_DISPATCH_FLOATING_TYPES(call.first.scalar_type(), "lift",
+                             [&] { Backend::template run<scalar_t>(arguments.pass, call); });
+  return call.result;
+}
 
 }  // namespace equipde

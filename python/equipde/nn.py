@@ -1,87 +1,21 @@
-"""Layers that commute with translations and with turns by multiples of 1/N of a turn, as `torch.nn` modules.
+"""Layers that commute with translations, turns by multiples of 1/N of a turn and, if asked, mirrors.
 
-Fields on the plane are tensors [batch, channels, y, x], and fields on the group [batch, channels, N, y, x].
-Each layer is built from the type of its input, and raises `InputError` rather than break equivariance.
+Fields on the plane are tensors [batch, channels, y, x], and fields on the group [batch, channels, N, y, x],
+with 2N for mirrors. Each layer is a `torch.nn` module that is built from the type of its input, and raises
+`InputError` rather than break equivariance.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import replace
 from itertools import pairwise
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal, overload
 
 import torch
 
-from equipde import _torch
 from equipde._core import InputError
-
-_torch.load()
-
-
-def _call_eagerly(operator: str, *arguments: object) -> Any:
-    try:
-        return getattr(torch.ops.equipde, operator)(*arguments)
-    except ValueError as error:
-        raise InputError(str(error)) from None
-
-
-_call = torch.compiler.disable(_call_eagerly)  # The operators cannot be traced.
-
-
-@dataclass(frozen=True)
-class Representation:
-    """A direct sum of representations of C_N, one for each field. Join them with `+`."""
-
-    frequencies: tuple[int, ...]
-
-    @staticmethod
-    def trivial(fields: int = 1) -> "Representation":
-        """Scalars. On the group, each is what escnn calls a regular field."""
-        return Representation.irreducible(0, fields)
-
-    @staticmethod
-    def irreducible(frequency: int, fields: int = 1) -> "Representation":
-        """Two components that turn `frequency` times as fast as the plane: 1 is a vector."""
-        return Representation(tuple(_call("irreducible_representation", frequency, fields)))
-
-    @staticmethod
-    def regular(fields: int = 1) -> "Representation":
-        """N components that a turn shifts cyclically."""
-        return Representation(tuple(_call("regular_representation", fields)))
-
-    def __add__(self, other: "Representation") -> "Representation":
-        return Representation(self.frequencies + other.frequencies)
-
-
-@dataclass(frozen=True)
-class FieldType:
-    """How a tensor of fields changes when the plane turns."""
-
-    orientations: int
-    representation: Representation
-    is_on_group: bool
-
-    @staticmethod
-    def on_plane(orientations: int, representation: Representation) -> "FieldType":
-        return FieldType(orientations, representation, False)
-
-    @staticmethod
-    def on_group(orientations: int, representation: Representation) -> "FieldType":
-        return FieldType(orientations, representation, True)
-
-    @property
-    def _code(self) -> tuple[int, ...]:
-        return (self.orientations, int(self.is_on_group), *self.representation.frequencies)
-
-    @property
-    def channels(self) -> int:
-        return int(_call("type_channels", self._code))
-
-    def turn(self, fields: torch.Tensor, quarter_turns: int = 1) -> torch.Tensor:
-        """Turns `fields` about the grid's centre, from x towards y."""
-        return _call("turn_fields", fields, self._code, quarter_turns)
-
-    def __repr__(self) -> str:
-        return str(_call("type_name", self._code))
+from equipde._field_types import FieldType as FieldType
+from equipde._field_types import Representation as Representation
+from equipde._field_types import call as _call
 
 
 class Layer(torch.nn.Module):  # type: ignore[misc, unused-ignore]
@@ -104,14 +38,16 @@ class _FilterLayer(Layer):
         input_type: FieldType,
         output: Representation,
         window: int = 5,
-        padding: Literal["same", "valid"] = "same",
+        padding: Literal["same", "valid", "circular"] = "same",
         bias: bool = True,
         seed: int | None = None,
+        *,
+        stride: int = 1,
     ) -> None:
         """`window` is odd. Without a `seed`, the initial weights follow `torch.manual_seed`."""
-        super().__init__(input_type, FieldType.on_group(input_type.orientations, output))
+        super().__init__(input_type, replace(input_type, representation=output, is_on_group=True))
         _call("require_domain", input_type._code, self._from_group)
-        self._settings = (input_type._code, output.frequencies, window, padding)
+        self._settings = (input_type._code, output.frequencies, window, padding, stride)
         if seed is None:
             seed = int(torch.randint(2**62, ()))
         self.weight = torch.nn.Parameter(_call("initial_weights", *self._settings, seed))
@@ -122,7 +58,7 @@ class _FilterLayer(Layer):
 
 
 class Lifting(_FilterLayer):
-    """From the plane to the group: correlation with each filter at all N orientations."""
+    """From the plane to the group: correlation with each filter at every element of the group."""
 
     _from_group = False
 
@@ -143,6 +79,83 @@ class OrientationPooling(Layer):
 
     def forward(self, fields: torch.Tensor) -> torch.Tensor:
         return _call("pool_orientations", fields, self.input_type._code, self._pooling)
+
+
+class SpatialPooling(Layer):
+    """The mean or maximum over windows of cells. "max" needs trivial or regular fields."""
+
+    def __init__(
+        self,
+        input_type: FieldType,
+        pooling: Literal["mean", "max"] = "mean",
+        window: int = 2,
+        stride: int | None = None,
+    ) -> None:
+        """Without a `stride`, the windows just touch."""
+        super().__init__(input_type, input_type)
+        self._settings = (input_type._code, pooling, window, window if stride is None else stride)
+        _call("require_cells_poolable", *self._settings)
+
+    def forward(self, fields: torch.Tensor) -> torch.Tensor:
+        return _call("pool_cells", fields, *self._settings)
+
+
+class Upsampling(Layer):
+    """Splits each cell into `factor` by `factor` cells. `circular` interpolates across periodic edges."""
+
+    def __init__(
+        self,
+        input_type: FieldType,
+        factor: int = 2,
+        interpolation: Literal["bilinear", "nearest"] = "bilinear",
+        *,
+        circular: bool = False,
+    ) -> None:
+        super().__init__(input_type, input_type)
+        self._settings = (factor, interpolation, circular)
+        _call("require_upsampling", *self._settings)
+
+    def forward(self, fields: torch.Tensor) -> torch.Tensor:
+        return _call("upsample", fields, self.input_type._code, *self._settings)
+
+
+class BatchNormalization(Layer):
+    """Normalizes each field over the batch, the grid and the group. Vectors and the like are only scaled."""
+
+    def __init__(self, input_type: FieldType, momentum: float = 0.1, epsilon: float = 1e-5) -> None:
+        super().__init__(input_type, input_type)
+        _call("require_normalization", momentum, epsilon)
+        self.momentum = momentum
+        self.epsilon = epsilon
+        count = len(input_type.representation.frequencies)
+        self.weight = torch.nn.Parameter(torch.ones(count))
+        self.bias = torch.nn.Parameter(torch.zeros(count))
+        self.running_mean = torch.nn.Buffer(torch.zeros(count))
+        self.running_var = torch.nn.Buffer(torch.ones(count))
+
+    def forward(self, fields: torch.Tensor) -> torch.Tensor:
+        state = (self.weight, self.bias, self.running_mean, self.running_var)
+        return _call(
+            "normalize_batch",
+            fields,
+            *state,
+            self.input_type._code,
+            self.momentum,
+            self.epsilon,
+            self.training,
+        )
+
+
+class Dropout(Layer):
+    """In training, zeroes whole fields at random: in each image, or with `per_cell` in each of its cells."""
+
+    def __init__(self, input_type: FieldType, probability: float = 0.5, *, per_cell: bool = False) -> None:
+        super().__init__(input_type, input_type)
+        self._settings = (probability, per_cell)
+        _call("require_dropout", *self._settings)
+
+    def forward(self, fields: torch.Tensor) -> torch.Tensor:
+        return _call("drop_fields", fields, self.input_type._code, *self._settings, self.training)
 
 
 class Nonlinearity(Layer):
@@ -184,11 +197,31 @@ class Sequential(Layer):
         for position, layer in enumerate(layers):
             self.add_module(str(position), layer)
 
-    def __getitem__(self, position: int) -> Layer:
+    def __len__(self) -> int:
+        return len(self._modules)
+
+    def __iter__(self) -> Iterator[Layer]:
         layers: list[Layer] = list(self._modules.values())
-        return layers[position]
+        return iter(layers)
+
+    @overload
+    def __getitem__(self, position: int) -> Layer: ...
+
+    @overload
+    def __getitem__(self, position: slice) -> "Sequential": ...
+
+    def __getitem__(self, position: int | slice) -> Layer:
+        """A slice holds the same layers, not copies, and numbers them from 0."""
+        layers = list(self)
+        if not isinstance(position, slice):
+            return layers[position]
+        if not layers[position]:
+            raise InputError(f"slice: needs some of the {len(layers)} layers, but {position} has none")
+        part = Sequential(*layers[position])
+        part.training = self.training
+        return part
 
     def forward(self, fields: torch.Tensor) -> torch.Tensor:
-        for layer in self._modules.values():
+        for layer in self:
             fields = layer(fields)
         return fields

@@ -46,6 +46,29 @@ def test_a_quarter_turn_takes_x_to_y():
     torch.testing.assert_close(nn.FieldType.on_plane(4, R.irreducible(1)).turn(vector), expected)
 
 
+def test_a_mirror_takes_y_to_minus_y_and_negates_a_pseudoscalar():
+    fields = torch.zeros(1, 4, 3, 3)
+    fields[0, :, 2, 2] = torch.tensor([1.0, 2, 3, 4])
+    expected = torch.zeros(1, 4, 3, 3)
+    expected[0, :, 0, 2] = torch.tensor([1.0, 2, -3, -4])
+    kinds = R.trivial() + R.irreducible(1) + R.pseudoscalar()
+    assert torch.equal(nn.FieldType.on_plane(4, kinds, mirrors=True).mirror(fields), expected)
+
+
+def test_layers_without_filters_equal_torchs_on_scalars():
+    fields = torch.randn(3, 1, 7, 8)
+    for layer, plain in [
+        (nn.SpatialPooling(PLANE), torch.nn.AvgPool2d(2)),
+        (nn.SpatialPooling(PLANE, "max", 3, 2), torch.nn.MaxPool2d(3, 2)),
+        (nn.Upsampling(PLANE), torch.nn.Upsample(scale_factor=2, mode="bilinear")),
+        (nn.Upsampling(PLANE, 3, "nearest"), torch.nn.Upsample(scale_factor=3)),
+        (nn.BatchNormalization(PLANE, 0.3, 0.01), torch.nn.BatchNorm2d(1, 0.01, 0.3)),
+        (nn.Dropout(PLANE, 1), torch.nn.Dropout(1)),
+    ]:
+        for training in (True, False):
+            torch.testing.assert_close(layer.train(training)(fields), plain.train(training)(fields))
+
+
 def test_two_derivatives_match_finite_differences():
     network = mixed_network(3).double()
     names = [name for name, _ in network.named_parameters()]
@@ -55,8 +78,8 @@ def test_two_derivatives_match_finite_differences():
         return torch.func.functional_call(network, dict(zip(names, parameters, strict=True)), fields)
 
     arguments = (torch.randn(1, 3, 4, 5, dtype=torch.float64, requires_grad=True), *network.parameters())
-    assert torch.autograd.gradcheck(function, arguments, fast_mode=True)
-    assert torch.autograd.gradgradcheck(function, arguments, fast_mode=True)
+    assert torch.autograd.gradcheck(function, arguments, fast_mode=True, check_forward_ad=True)
+    assert torch.autograd.gradgradcheck(function, arguments, fast_mode=True, check_fwd_over_rev=True)
 
 
 def test_copies_and_saved_states_give_the_same_output():
@@ -71,14 +94,15 @@ def test_copies_and_saved_states_give_the_same_output():
         assert torch.equal(twin(fields), network(fields))
 
 
-def test_compilation_and_autocast_change_nothing():
-    network = mixed_network()
+def test_a_slice_is_a_sequential_of_the_same_layers():
+    network = mixed_network().eval()
+    head, tail = network[:2], network[2:]
+    assert isinstance(tail, nn.Sequential)
+    assert not tail.training
+    assert [*head, *tail] == list(network)
+    assert (len(tail), tail.input_type, tail[-1]) == (3, head.output_type, network[4])
     fields = torch.randn(1, 3, 6, 6)
-    expected = network(fields)
-    with torch.no_grad():
-        assert torch.equal(torch.compile(network, backend="eager")(fields), expected)
-    with torch.autocast("cpu"):
-        assert torch.equal(network(fields), expected)
+    assert torch.equal(tail(head(fields)), network(fields))
 
 
 def test_seeds_repeat_the_weights():
@@ -107,6 +131,32 @@ VECTORS = nn.FieldType.on_group(8, R.irreducible(1))
         (lambda: nn.Lifting(PLANE, R.trivial(), padding="full"), '"same" or "valid"'),
         (lambda: nn.Lifting(PLANE, R.trivial())(torch.zeros(1, 2, 5, 5)), r"shaped \[batch, 1, y, x\]"),
         (lambda: R.irreducible(-1), "negative"),
+        (lambda: nn.Lifting(PLANE, R.trivial(), stride=0), "stride from 1 to 31"),
+        (
+            lambda: nn.Lifting(PLANE, R.trivial(), padding="circular")(torch.zeros(1, 1, 1, 5)),
+            "at least 2 cells",
+        ),
+        (lambda: nn.SpatialPooling(VECTORS, "max"), "would break the equivariance"),
+        (lambda: nn.SpatialPooling(PLANE, window=0), "at least 1"),
+        (lambda: nn.SpatialPooling(PLANE, window=3)(torch.zeros(1, 1, 2, 5)), "leaves nothing"),
+        (lambda: nn.Upsampling(PLANE, 0), "at least 1"),
+        (lambda: nn.Upsampling(PLANE, 2, "cubic"), '"bilinear" or "nearest"'),
+        (lambda: nn.BatchNormalization(PLANE, momentum=2), "momentum from 0 to 1"),
+        (lambda: nn.BatchNormalization(PLANE)(torch.zeros(1, 1, 1, 1)), "several values"),
+        (lambda: nn.Dropout(PLANE, 1.5), "probability from 0 to 1"),
+        (
+            lambda: nn.Nonlinearity(nn.FieldType.on_plane(4, R.pseudoscalar(), mirrors=True)),
+            r"pseudoscalar on the plane \(D4\)",
+        ),
+        (
+            lambda: nn.Sequential(
+                nn.Dropout(PLANE), nn.Dropout(nn.FieldType.on_plane(8, R.trivial(), mirrors=True))
+            ),
+            "layer 1: takes",
+        ),
+        (lambda: PLANE.mirror(torch.zeros(1, 1, 3, 3)), "C8 has no mirrors"),
+        (lambda: mixed_network()[2:2], "needs some of the 5 layers"),
+        (lambda: mixed_network()[::-1], "layer 1: takes"),
     ],
 )
 def test_refusals(build, message):

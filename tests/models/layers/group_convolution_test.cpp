@@ -15,12 +15,21 @@ using enum ConvolutionMethod;
 
 void expect_methods_agree(at::Device device) {
   at::manual_seed(0);
-  for (const auto& [orientations, window, padding] :
-       {std::tuple{1, 3, 1}, {4, 3, 0}, {6, 1, 0}, {8, 5, 2}, {16, 7, 1}}) {
+  for (const auto& [orientations, window, padding, stride, circular] : {std::tuple{1, 3, 1, 1, false},
+                                                                        {4, 3, 0, 1, false},
+                                                                        {6, 1, 0, 1, false},
+                                                                        {8, 5, 2, 1, false},
+                                                                        {16, 7, 1, 1, false},
+                                                                        {4, 3, 0, 2, false},
+                                                                        {8, 5, 2, 1, true},
+                                                                        {3, 7, 3, 2, true}}) {
     const Tensor input = at::randn({2, 3, orientations, 9, 6}, at::kDouble).mT();  // Not contiguous.
     const Tensor weights = at::randn({2, 3, orientations, basis_size(orientations, window)}, at::kDouble);
-    const auto by = [&, window = window, padding = padding](ConvolutionMethod method) {
-      return [=](const Tensor& a, const Tensor& b) { return convolve(a, b, window, padding, method); };
+    const auto by = [window = window, padding = padding, stride = stride,
+                     circular = circular](ConvolutionMethod method) {
+      return [=](const Tensor& a, const Tensor& b) {
+        return convolve(a, b, window, padding, method, stride, circular);
+      };
     };
     const auto expected = derivatives(by(dense), input, weights);
     for (const ConvolutionMethod method : {dense, orientations > 1 ? factored : automatic}) {
@@ -81,6 +90,11 @@ TEST(TensorConvolution, RefusesArgumentsThatDoNotFit) {
   for (const auto& [window, padding] : {std::pair{5, 0}, {5, 5}, {5, -1}, {4, 2}, {-5, 2}}) {
     EXPECT_THROW((void)convolve(input, weights, window, padding), c10::Error) << window << " " << padding;
   }
+  EXPECT_THROW((void)convolve(input, weights, 5, 2, automatic, /*stride=*/0), c10::Error);
+  EXPECT_THROW((void)convolve(input, weights, 5, 0, automatic, /*stride=*/3), c10::Error);
+  EXPECT_THROW((void)convolve(input, weights, 5, 1, automatic, 1, /*circular=*/true), c10::Error);
+  EXPECT_THROW((void)convolve(input.slice(3, 0, 1), weights, 5, 2, automatic, 1, /*circular=*/true),
+               c10::Error);
   EXPECT_THROW((void)convolve(at::zeros({1, 1, 1, 3, 3}), at::zeros({1, 1, 1, 9}), 3, 1, factored),
                c10::Error);
 }

@@ -11,9 +11,13 @@ void expect_agreement_with_conv2d(at::Device device) {
   at::manual_seed(0);
   const Tensor input = at::randn({3, 2, 13, 7}, at::kDouble).mT();  // Not contiguous.
   const Tensor filters = at::randn({5, 2, 3, 3}, at::kDouble);
-  const auto expected =
-      derivatives([](const Tensor& a, const Tensor& b) { return at::conv2d(a, b); }, input, filters);
-  expect_derivatives(expected, lift, input.to(device), filters.to(device), /*epsilons=*/8);
+  for (const int stride : {1, 3}) {
+    const auto expected = derivatives(
+        [=](const Tensor& a, const Tensor& b) { return at::conv2d(a, b, {}, stride); }, input, filters);
+    expect_derivatives(
+        expected, [=](const Tensor& a, const Tensor& b) { return lift(a, b, stride); }, input.to(device),
+        filters.to(device), /*epsilons=*/8);
+  }
 }
 
 TEST(TensorLifting, ValueAndTwoDerivativesMatchConv2d) { expect_agreement_with_conv2d(at::kCPU); }
@@ -30,6 +34,7 @@ TEST(TensorLifting, RefusesArgumentsThatDoNotFit) {
         at::zeros({0, 2, 3, 3}), at::zeros({4, 2, 3, 3}, at::kDouble)}) {
     EXPECT_THROW((void)lift(input, filters), c10::Error) << filters.sizes();
   }
+  EXPECT_THROW((void)lift(input, at::zeros({4, 2, 3, 3}), 0), c10::Error);
 }
 
 }  // namespace
