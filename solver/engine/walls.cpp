@@ -7,6 +7,7 @@
 #include "data/error.hpp"
 #include "kernels/mirror.hpp"
 #include "solver/engine/wall_response.hpp"
+#include "solver/equations/cell_means.hpp"
 #include "solver/expressions/calculus.hpp"
 
 namespace equipde {
@@ -134,9 +135,11 @@ Walls::Walls(const System& system, int width)
       values_so_far_(system.with_ghosts().size()) {
   for (const SystemField* field : system.with_ghosts()) {
     for (const Side side : all_sides) {
-      const WallCondition wall = system.block.is_cut(side)
-                                     ? WallCondition{Kind::gradient, {system.tree->constant(0)}}
-                                     : field->walls[index_of(side)];
+      WallCondition wall{Kind::gradient, {system.tree->constant(0)}};
+      if (!system.block.is_cut(side)) {
+        wall = field->walls[index_of(side)];
+        wall.data.value = face_means(*field, side, system);
+      }
       const Expr data = wall.data.value;
       const bool responds = data.depends(on_slots);
       Source& source =

@@ -11,6 +11,7 @@
 #include "kernels/random.hpp"
 #include "solver/case_grid.hpp"
 #include "solver/cases/case_tables.hpp"
+#include "solver/equations/cell_means.hpp"
 
 namespace equipde {
 namespace {
@@ -23,7 +24,7 @@ Expr normal_from(Expr first, Expr second) {
 /// Of a formula in x and y, by the midpoint rule like the engine's.
 double static_integral(Expr integrand, const System& system) {
   const Block& block = system.block;
-  const Field cells = sample_cells(integrand, block.grid);
+  const Field cells = sample_cells(cell_means(integrand, system), block.grid);
   std::vector<double> rows;
   for (int y = block.own.begin; y < block.own.end; ++y) {
     long double sum = 0;

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "kernels/sweeper.hpp"
+#include "solver/equations/layers.hpp"
 #include "solver/equations/materials.hpp"
 #include "solver/expressions/calculus.hpp"
 #include "solver/expressions/sampler.hpp"
@@ -238,7 +239,8 @@ bool Discretizer::suits_wide_stencils(Expr k, Expr u) {
   // A wide stencil would carry a wall's flux with a mean of k over its radius, which is first order.
   if (needs_flux_form(u) || has_wall(u, Wall::Kind::gradient, all_sides)) return false;
   if (k.node().nesting > 0 || k.depends(on_noise) || can_jump(k)) return false;
-  if (k.node().is_static()) return is_smooth(tree_.cell_data_at(stored(k).node().index), system_.block);
+  if (k.node().is_static())
+    return is_smooth(tree_.cell_data_at(stored(k).node().index), system_.block) && !has_layers(k, u, system_);
   return trusts_changing_materials_ && !k.depends(on_cell_data) && regions_of(k) == nullptr &&
          !has_wall(k, Wall::Kind::value, all_sides) && !has_wall(k, Wall::Kind::gradient, all_sides);
 }
@@ -290,6 +292,7 @@ Expr Discretizer::compact_div_grad(Expr k, Expr written_u) {
 
 Conductances Discretizer::conductances(Expr k, Expr u, const Regions* regions) {
   const Expr is_free = regions != nullptr ? indicator(*regions, Regions::free) : tree_.constant(1);
+  if (const auto layered = layered_conductances(k, u, system_)) return layered->within(is_free);
   if (k.node().is_static() && !k.constant()) {
     const Expr cells = stored(k);
     Extent range = extent_of(tree_.cell_data_at(cells.node().index).cells.values);

@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "data/error.hpp"
+#include "solver/equations/cell_means.hpp"
 #include "solver/equations/discretizer.hpp"
 #include "solver/equations/stiffness.hpp"
 #include "solver/equations/system_reader.hpp"
@@ -108,6 +109,7 @@ System::System(const Case& problem, Communicator& processes)
     discretizer_->note_drift(f, equation.rate.value);
     equation.diffusion = diffusion_of(equation, tree->slot(f), grid);
     equation.conductivity = conductivity_of(equation.rate.value, tree->slot(f));
+    equation.initial.value = initial_cell_means(equation.initial.value, *this);
     if (!equation.regions) continue;
     check_edge(equation);
     equation.initial.value = laid_out_initial(equation, grid);
@@ -129,8 +131,10 @@ void System::discretize() {
   };
   auto written = written_.begin();
   for (Equation& equation : equations)
-    equation.rate.value = equation.free_cells.value_or(tree->constant(1)) * runnable(*written++);
-  for (Definition& definition : definitions) definition.value.value = runnable(definition.written);
+    equation.rate.value =
+        equation.free_cells.value_or(tree->constant(1)) * runnable(rate_with_cell_means(*written++, *this));
+  for (Definition& definition : definitions)
+    definition.value.value = runnable(cell_means(definition.written, *this));
   for (int i = 0; i < std::ssize(walled); ++i)
     tree->describe(tree->slot(first_walled_slot + i),
                    {{tree->constant(1), definitions[walled[i]].value.value}});
@@ -138,7 +142,7 @@ void System::discretize() {
   const Expr area =
       tree->constant(static_cast<double>(block.whole.cell_count()) * grid.spacing * grid.spacing);
   for (int i = 0; i < std::ssize(integrands); ++i, ++written) {
-    Expr& integrand = integrands[i].value = runnable(*written);
+    Expr& integrand = integrands[i].value = runnable(cell_means(*written, *this));
     if (domain) integrand = call(Op::gate, discretizer_->indicator(*domain, Regions::free), integrand);
     tree->describe(tree->sum(i, *written), {{area, integrand, Sensitivity::Role::coefficient}});
   }

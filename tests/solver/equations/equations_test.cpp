@@ -155,7 +155,7 @@ TEST(Lowering, RandomEquationsGiveTheirValueWrittenOut) {
   for (int trial = 0; trial < 300; ++trial) {
     const auto [rate, written_out] = random_formula(random, 1 + trial % 5);
     const Field expected =
-        Simulation(unit_square({"grid.cells=[5,5]", "fields.u.initial=0*x + " + written_out})).field(0);
+        Simulation(unit_square({"grid.cells=[5,5]", "fields.u.exact=0*x + " + written_out})).exact(0).value();
     ASSERT_LT(largest_difference(rate_on_bilinear_field(rate), expected), 1e-8) << rate;
   }
 }
