@@ -123,7 +123,25 @@ void declare(CLI::App& command, PlotArguments& arguments) {
       ->delimiter(',');
   command.add_option("--colormap", options.colour_map,
                      "viridis, magma, gray, or coolwarm, which is centred on zero");
-  command.add_option("--size", options.size, "Pixels along the longer side of a field");
+  command
+      .add_option("--contours", options.contours,
+                  "Draw contours at these values (default: at the colour bar's ticks)")
+      ->type_name("LEVEL,...")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->excludes(command.add_flag_callback(
+          "--no-contours", [&options] { options.contours.emplace(); }, "Draw no contours"));
+  command.add_option("--arrows", options.arrows, "Draw this vector's arrows over each field")
+      ->type_name("NAME");
+  command
+      .add_option("--line", options.lines,
+                  "Draw each field's profile along this line; repeat it for more lines")
+      ->type_name("X0,Y0,X1,Y1")
+      ->default_str("")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command.add_option("--size", options.size,
+                     "Pixels along the longer side of a field (default: 512, or 768 for one alone)");
   command.add_option("--fps", options.fps, "Frames per second of a movie");
   command.add_option("--max-frames", options.max_frames,
                      "A movie of a longer run takes this many, evenly spaced");

@@ -7,8 +7,8 @@
 #include "cli/commands.hpp"
 #include "cli/json.hpp"
 #include "data/error.hpp"
-#include "data/field_file.hpp"
 #include "data/files/output_file.hpp"
+#include "data/formats/field_reader.hpp"
 #include "data/formats/invariants_file.hpp"
 #include "solver/invariants.hpp"
 
@@ -47,7 +47,13 @@ void run(const InvariantsArguments& arguments) {
   const Operator op = load_operator(arguments.operator_name);
   OutputFile output(arguments.output, arguments.overwrite, {source.file, op.file});
 
-  const Invariants fields = invariants(read_field(source), op,
+  const FieldReader file(source);
+  // The spacing may be in another unit than the coordinates, as metres are for degrees.
+  if (const double step = file.even_spacing(); step > 0 && std::abs(step / arguments.spacing - 1) > 0.01) {
+    fmt::print(stderr, "equipde: warning: the coordinates of {} step by {:g}, but --spacing is {:g}\n",
+               file.name(), step, arguments.spacing);
+  }
+  const Invariants fields = invariants(file.read_all(), op,
                                        {.spacing = arguments.spacing,
                                         .periodic = arguments.periodic,
                                         .precision = arguments.precision,

@@ -17,9 +17,13 @@ void run(const PlotArguments& arguments) {
     Json json{{"output", arguments.output.string()},
               {"times", summary.times},
               {"fields", Json::object()},
-              {"series", summary.series}};
+              {"series", summary.series},
+              {"profiles", Json::array()}};
     for (const auto& map : summary.maps)
-      json["fields"][map.field] = {{"range", map.range}, {"pixels", map.pixels}};
+      json["fields"][map.field] = {{"range", map.range}, {"pixels", map.pixels}, {"contours", map.contours}};
+    for (const auto& profile : summary.profiles)
+      json["profiles"].push_back(
+          {{"field", profile.field}, {"line", profile.line}, {"points", profile.points}});
     return print_json(json);
   }
   const std::vector<double>& times = summary.times;

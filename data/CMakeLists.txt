@@ -9,3 +9,12 @@ add_library(equipde_data STATIC ${sources})
 target_link_libraries(equipde_data PUBLIC fmt::fmt PRIVATE hdf5::hdf5_hl hdf5::hdf5 tomlplusplus::tomlplusplus)
 target_include_directories(equipde_data PRIVATE ${CSV_INCLUDE_DIR})
 target_link_libraries(equipde_data PRIVATE GIF::GIF PNG::PNG ZLIB::ZLIB ${CSV_LIBRARY})
+target_link_libraries(equipde_data PRIVATE liblzf::liblzf ${CMAKE_DL_LIBS})
+
+# These are opened by name when a file needs them (formats/on_demand.hpp), and not linked.
+foreach(name IN LISTS EQUIPDE_ON_DEMAND)
+  execute_process(COMMAND ${CMAKE_OBJDUMP} -p ${${name}_SHARED_LIBRARY} OUTPUT_VARIABLE headers COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCH "SONAME +([^\n]+)" soname "${headers}")
+  target_compile_definitions(equipde_data PRIVATE EQUIPDE_${name}_LIBRARY="${CMAKE_MATCH_1}")
+  target_include_directories(equipde_data SYSTEM PRIVATE ${${name}_HEADER_DIR})
+endforeach()

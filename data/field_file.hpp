@@ -1,35 +1,34 @@
 // Reads a field from any of the formats that users bring.
 #pragma once
 
+#include <array>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "data/base/field.hpp"
 
 namespace equipde {
 
-/// A `.npy`, `.csv` or `.png` file, `FILE.h5:/dataset`, or one frame of a stack: `FILE.h5:/dataset[-1]`.
+/// What a file says of one axis of an array. Each part may be absent.
+struct AxisLabels {
+  std::string name;
+  std::vector<double> coordinates;  ///< Of the cells' centres.
+  bool descends = false;            ///< As the rows of a picture do. Coordinates overrule it.
+};
+
+/// `FILE` or `FILE:/dataset`, either with a slice such as `[0, -1, :, :]`. docs/files.md lists the formats.
 struct FieldSource {
   /// A relative file is taken from `folder`.
   explicit FieldSource(const std::string& text, const std::filesystem::path& folder = {});
 
   std::filesystem::path file;
-  std::string dataset;  ///< Empty unless one was named.
+  std::string dataset;  ///< Its name and its slice, as far as they were given.
+
+  bool resample = false;           ///< Whether to fit it to a case's grid.
+  bool coordinates = true;         ///< If not, they give only the direction of each axis.
+  std::array<AxisLabels, 2> axes;  ///< Of an array that stands in for the file.
 };
-
-/// The rows of a field from `begin` up to `end`, as far as it has them.
-struct FieldRows {
-  int begin = 0;
-  int end = 0;
-  int height = 0;  ///< Of the whole field.
-  Field cells;
-
-  /// For a reader that has learnt the field's shape: makes room for the rows.
-  void prepare(std::size_t nx, std::size_t ny);
-};
-
-/// Of a `.npy` or HDF5 file only these rows are read. Throws as `read_field` does.
-[[nodiscard]] FieldRows read_field_rows(const FieldSource& source, int begin, int end);
 
 /// At least one cell, all finite. Throws InputError, with the position of the fault where it has one.
 [[nodiscard]] Field read_field(const FieldSource& source);

@@ -6,6 +6,7 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
@@ -15,6 +16,7 @@
 #include <nlohmann/json.hpp>
 
 #include "data/error.hpp"
+#include "data/formats/field_reader.hpp"
 #include "data/settings/settings.hpp"
 #include "models/library.hpp"
 #include "python/job.hpp"
@@ -22,6 +24,7 @@
 #include "solver/case_file.hpp"
 #include "solver/case_grid.hpp"
 #include "solver/cases/case_pinn.hpp"
+#include "solver/cases/case_units.hpp"
 #include "solver/invariants.hpp"
 #include "solver/solve.hpp"
 
@@ -33,7 +36,12 @@ using Path = std::filesystem::path;
 
 template <class T>
 using Plane = nb::ndarray<T, nb::ndim<2>, nb::c_contig, nb::device::cpu>;
-using Arrays = std::map<std::string, Plane<const double>>;
+using Axes = std::array<std::pair<std::string, std::vector<double>>, 2>;  ///< Names and coordinates.
+using Arrays = std::map<std::string, std::pair<Plane<const double>, Axes>>;
+
+std::array<AxisLabels, 2> labels_of(const Axes& axes) {
+  return {{{axes[0].first, axes[0].second}, {axes[1].first, axes[1].second}}};
+}
 
 FieldView view_of(const Plane<const double>& plane) {
   return {static_cast<int>(plane.shape(1)), static_cast<int>(plane.shape(0)), {plane.data(), plane.size()}};
@@ -48,8 +56,12 @@ struct BoundCase {
         file(file),
         arrays(std::move(named_arrays)) {
     std::map<std::string, FieldView> views;
-    for (const auto& [name, array] : arrays) views.emplace(name, view_of(array));
-    bind_arrays(problem, views);
+    std::map<std::string, std::array<AxisLabels, 2>> axes;
+    for (const auto& [name, array] : arrays) {
+      views.emplace(name, view_of(array.first));
+      axes.emplace(name, labels_of(array.second));
+    }
+    bind_arrays(problem, views, axes);
   }
 
   Case problem;
@@ -99,6 +111,7 @@ nb::dict solve_in_memory(const BoundCase& given, const Job& job) {
   run["x"] = to_numpy(std::move(solution.x));
   run["fields"] = fields;
   run["series"] = series;
+  run["units"] = units_by_dataset(given.problem);
   run["summary"] = to_python(solution.summary);
   return run;
 }
@@ -127,6 +140,17 @@ Path compare_into(const BoundCase& given, const Path& output, const std::vector<
     files.draw_pictures(comparison, given.problem);
   });
   return files.table_path();
+}
+
+/// A copy indexed [y, x], with both ascending.
+nb::object upright(const Plane<const double>& plane, const Axes& axes) {
+  const FieldReader reader(
+      FieldSource("array"),
+      std::make_unique<MemoryArray>(plane.shape(0), plane.shape(1), view_of(plane).values, labels_of(axes)));
+  static_cast<void>(reader.even_spacing());
+  Field field = reader.read_all();
+  return to_numpy(std::move(field.values),
+                  {static_cast<std::size_t>(field.ny), static_cast<std::size_t>(field.nx)});
 }
 
 void fill_invariants(const Plane<const double>& field, const std::array<Plane<double>, 4>& results,
@@ -218,6 +242,7 @@ NB_MODULE(_core, module) {
   module.def("solve", solve_in_memory);
   module.def("solve_to_file", solve_into);
   module.def("compare", compare_into);
+  module.def("upright", upright);
   module.def("fill_invariants", fill_invariants);
   module.def("train", train_on_polynomials);
   module.def("train_pinn", train_on_case);

@@ -5,8 +5,9 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 build_packages=(
-  g++ cmake ninja-build python3 python3-venv gnuplot-nox fonts-dejavu-core
+  g++ cmake ninja-build python3 python3-venv fonts-dejavu-core
   libcli11-dev libcsv-dev libeigen3-dev libfmt-dev libgif-dev libhdf5-dev libhwy-dev libpng-dev libxbyak-dev
+  libcairo2-dev liblzf-dev libnetcdf-dev libtiff-dev libzip-dev
   libtomlplusplus-dev nlohmann-json3-dev zlib1g-dev libopenmpi-dev openmpi-bin libgmock-dev libgtest-dev
 )
 lint_packages=(git clang-format-22 clang-tidy-22 libomp-22-dev)

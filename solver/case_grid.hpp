@@ -17,10 +17,11 @@ inline constexpr std::size_t max_cells =
 [[nodiscard]] Grid read_grid(const Setting& section);
 
 /// Makes each `{ file = "NAME" }` of the case read the array of that name, if there is one. The arrays must
-/// outlive the case.
-void bind_arrays(Case& problem, const std::map<std::string, FieldView>& arrays);
+/// outlive the case. `axes` labels the rows and columns of some of them, as a netCDF file would.
+void bind_arrays(Case& problem, const std::map<std::string, FieldView>& arrays,
+                 const std::map<std::string, std::array<AxisLabels, 2>>& axes = {});
 
-/// The block's values in `data.file`. Throws InputError unless that has one for each cell of the whole grid.
+/// The block's values in `data.file`. Throws InputError unless that fits the grid and has no gap.
 [[nodiscard]] Field read_cells(const FormulaOrFile& data, const Block& block);
 
 [[nodiscard]] inline Field read_cells(const FormulaOrFile& data, const Grid& whole) {

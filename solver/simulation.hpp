@@ -19,6 +19,8 @@
 
 namespace equipde {
 
+struct Outlines;
+
 /// Of several processes, each makes every call, and only the leader is given rows or asked for them.
 class Simulation {
  public:
@@ -57,6 +59,9 @@ class Simulation {
   /// The case's `exact` at the present time, and the distance from it within the domain; none if it has none.
   [[nodiscard]] std::optional<Field> exact(int unknown) const;
   [[nodiscard]] std::optional<ErrorNorms> error(int unknown) const;
+
+  /// Of the domain and the materials, for pictures.
+  [[nodiscard]] Outlines outlines() const;
 
  private:
   struct State;

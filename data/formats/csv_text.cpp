@@ -151,6 +151,7 @@ InputError Sheet::fault(const Line& line, std::size_t column, std::string_view w
 }
 
 double Sheet::number(const std::string& cell, const Line& line, std::size_t column) {
+  if (cell.empty()) throw fault(line, column, "the cell is empty; give it a number");
   const std::optional<double> value = parse_number(cell);
   if (!value) {
     throw fault(
@@ -171,7 +172,6 @@ double Sheet::number(const std::string& cell, const Line& line, std::size_t colu
 }
 
 double Sheet::finite_number(const std::string& cell, const Line& line, std::size_t column) {
-  if (cell.empty()) throw fault(line, column, "the cell is empty; give it a number");
   const double value = number(cell, line, column);
   if (!std::isfinite(value)) throw fault(line, column, quote(cell) + " is not a finite number; give it one");
   return value;

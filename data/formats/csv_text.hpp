@@ -57,7 +57,7 @@ class Sheet {
   /// Throws InputError unless the cell is a number, with the same decimal mark as those read before it.
   double number(const std::string& cell, const Line& line, std::size_t column);
 
-  /// As `number`, but the cell may be neither empty, nor infinite, nor a mark for a missing value.
+  /// As `number`, but the cell may be neither infinite nor a mark for a missing value.
   double finite_number(const std::string& cell, const Line& line, std::size_t column);
 
   /// Call it after the last number. Throws InputError if their mark could separate thousands.

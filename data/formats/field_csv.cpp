@@ -6,7 +6,7 @@
 
 #include "data/error.hpp"
 #include "data/formats/csv_text.hpp"
-#include "data/formats/field_formats.hpp"
+#include "data/formats/stored_array.hpp"
 
 namespace equipde {
 namespace {
@@ -29,11 +29,25 @@ bool counts_from_zero(std::span<const std::string> cells) {
   return cells.size() > 1;
 }
 
+class CsvArray : public MemoryArray {
+ public:
+  CsvArray(Field cells, std::vector<std::size_t> lines, std::size_t first_column)
+      : MemoryArray(std::move(cells)), lines_(std::move(lines)), first_column_(first_column) {}
+
+  [[nodiscard]] std::string place(const Shape& element) const override {
+    return fmt::format(":{}: column {}", lines_[element[0]], first_column_ + element[1] + 1);
+  }
+
+ private:
+  std::vector<std::size_t> lines_;
+  std::size_t first_column_;
+};
+
 class Table {
  public:
   explicit Table(const std::filesystem::path& path) : sheet_(path) {}
 
-  Field read() {
+  std::unique_ptr<StoredArray> read() {
     skip_titles();
     skip_labels();
     const std::size_t width = cells_of(first_row_).size();
@@ -41,12 +55,14 @@ class Table {
     require_field_shape(shape, sheet_.file());
 
     Field field(static_cast<int>(shape[1]), static_cast<int>(shape[0]));
+    std::vector<std::size_t> numbers;
     for (int y = 0; y < field.ny; ++y) {
       const std::size_t row = first_row_ + y;
+      numbers.push_back(lines_[row].number);
       const Cells cells = cells_of(row);
       for (std::size_t column = first_column_; column < std::min(width, cells.size()); ++column) {
         field.at(static_cast<int>(column - first_column_), y) =
-            sheet_.finite_number(cells[column], lines_[row], column);
+            sheet_.number(cells[column], lines_[row], column);
       }
       if (cells.size() != width) {
         throw sheet_.fault(lines_[row], fmt::format("this row has {} columns, but line {} has {}",
@@ -54,7 +70,7 @@ class Table {
       }
     }
     sheet_.require_clear_decimal_mark();
-    return field;
+    return std::make_unique<CsvArray>(std::move(field), std::move(numbers), first_column_);
   }
 
  private:
@@ -77,12 +93,14 @@ class Table {
     throw InputError(sheet_.file(), "the file has no rows of numbers");
   }
 
-  /// Passes over empty columns on the left, and over the row and column labels that pandas and R write, which
-  /// an empty corner cell gives away.
+  /// Passes over columns on the left that are empty but for a caption such as a camera's "Frame 1", and over
+  /// the row and column labels that pandas and R write, which an empty corner cell gives away.
   void skip_labels() {
-    const Cells first = cells_of(first_row_);
-    first_column_ = leading_empty_cells(first);
+    Cells first = cells_of(first_row_);
     const bool more_rows = first_row_ + 1 < lines_.size();
+    const bool has_caption = more_rows && !is_number(first[0]) && has_empty_margin(first_row_ + 1);
+    if (has_caption) first[0].clear();
+    first_column_ = leading_empty_cells(first);
     const bool counts = more_rows && counts_from_zero(std::span(first).subspan(first_column_));
     if (counts && first_column_ == 1 &&
         lines_[first_row_ + 1].text.starts_with(std::string{'0', delimiter_})) {
@@ -95,7 +113,7 @@ class Table {
           "the row 0, 1, ... could be a header or data; delete it, or write its first value as "
           "0.0 to keep it");
     }
-    for (std::size_t row = first_row_; row < lines_.size() && first_column_ > 0; ++row) {
+    for (std::size_t row = first_row_ + 1; row < lines_.size() && first_column_ > 0; ++row) {
       first_column_ = std::min(first_column_, leading_empty_cells(cells_of(row)));
     }
     if (first_row_ > 0) apply_header(first_row_ - 1, first.size());
@@ -104,6 +122,12 @@ class Table {
                   "0, 1, ... could be row labels or data; delete the column, or write its first value as 0.0 "
                   "to keep it");
     }
+  }
+
+  [[nodiscard]] bool has_empty_margin(std::size_t from_row) const {
+    return std::ranges::all_of(lines_.subspan(from_row), [&](const csv::Line& line) {
+      return leading_empty_cells(sheet_.cells(line)) > 0;
+    });
   }
 
   [[nodiscard]] bool has_fractions(std::size_t row) const {
@@ -145,6 +169,6 @@ class Table {
 
 }  // namespace
 
-Field read_csv(const std::filesystem::path& path) { return Table(path).read(); }
+std::unique_ptr<StoredArray> open_csv(const FieldSource& source) { return Table(source.file).read(); }
 
 }  // namespace equipde

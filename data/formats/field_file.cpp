@@ -1,168 +1,106 @@
+// From a source's text to the reader of its format.
 #include "data/field_file.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
-#include <cmath>
-#include <cstdint>
-#include <limits>
-#include <optional>
+#include <fstream>
 
 #include "data/error.hpp"
 #include "data/files/input_file.hpp"
-#include "data/formats/field_formats.hpp"
-#include "data/hdf5/hdf5.hpp"
+#include "data/formats/field_reader.hpp"
 
 namespace equipde {
 namespace {
 
-/// Removes a trailing "[index]" from `name`, and returns the index.
-std::optional<std::int64_t> take_frame_index(std::string& name) {
-  const std::size_t bracket = name.rfind('[');
-  if (bracket == std::string::npos || !name.ends_with(']')) return std::nullopt;
-  std::int64_t index = 0;
-  const auto [end, error] = std::from_chars(&name[bracket + 1], &name.back(), index);
-  if (error != std::errc() || end != &name.back()) return std::nullopt;
-  name.resize(bracket);
-  return index;
+struct ForeignFormat {
+  std::string_view extensions;
+  std::string_view name;
+  std::string_view conversion;
+};
+
+constexpr std::array<ForeignFormat, 12> foreign_formats{{
+    {".xlsx .xlsm .xls .ods .numbers", "a spreadsheet", "save its sheet as CSV"},
+    {".jpg .jpeg .bmp .gif .webp .pgm .heic", "a picture other than PNG and TIFF",
+     R"(convert it, as with PIL.Image.open(FILE).convert("L").save("field.png"))"},
+    {".mat", "a MATLAB file", R"(export the matrix with writematrix(A, "field.csv"))"},
+    {".grib .grb .grib2 .grb2", "a GRIB file", "convert it with grib_to_netcdf FILE -o field.nc"},
+    {".zarr", "a Zarr store", R"(convert it with xarray.open_zarr(FILE).to_netcdf("field.nc"))"},
+    {".vtk .vti .vtu .vtr .vts", "a VTK file", "save its values with numpy.save, indexed [y, x]"},
+    {".fits .fit .fts", "a FITS file",
+     R"(convert it with numpy.save("field.npy", astropy.io.fits.getdata(FILE)))"},
+    {".pt .pth .pkl .pickle", "a Python pickle", "load it, and save the array with numpy.save"},
+    {".parquet .feather .json", "a table in another format than CSV",
+     "load it with pandas, and save the values with numpy.save"},
+    {".grd .img .bil .flt .hgt .dem .jp2 .hdf", "a raster in another format than TIFF and ESRI ASCII",
+     "convert it with gdal_translate FILE field.tif"},
+    {".shp .geojson .svg .dxf", "a drawing", "rasterize it to a PNG or TIFF"},
+    {".gz .zip .bz2 .xz .zst .tar .7z", "an archive", "unpack it first"},
+}};
+
+std::string lower_case(std::string text) {
+  std::ranges::transform(text, text.begin(), [](unsigned char c) { return std::tolower(c); });
+  return text;
 }
 
-std::string list_datasets(const hdf5::File& file) {
-  constexpr std::size_t most = 8;
-  std::vector<std::string> paths = file.dataset_paths();
-  if (paths.empty()) return "it has no datasets";
-  const bool more = paths.size() > most;
-  paths.resize(std::min(paths.size(), most));
-  return fmt::format("it has /{}{}", fmt::join(paths, ", /"), more ? " and more" : "");
+bool is_among(const std::string& extension, std::string_view extensions) {
+  return !extension.empty() && fmt::format("{} ", extensions).find(extension + ' ') != std::string::npos;
 }
 
-/// netCDF writers mark missing values with a number, and may pack the others into integers.
-void unpack(const hdf5::Dataset& dataset, std::vector<double>& values) {
-  for (const char* mark : {"_FillValue", "missing_value"}) {
-    if (dataset.has_attribute(mark)) std::ranges::replace(values, dataset.number(mark), std::nan(""));
-  }
-  if (!dataset.has_attribute("scale_factor") && !dataset.has_attribute("add_offset")) return;
-  const double scale = dataset.has_attribute("scale_factor") ? dataset.number("scale_factor") : 1;
-  const double offset = dataset.has_attribute("add_offset") ? dataset.number("add_offset") : 0;
-  for (double& value : values) value = value * scale + offset;
+std::string start_of(const std::filesystem::path& file) {
+  std::string start(1024, '\0');
+  std::ifstream stream(file, std::ios::binary);
+  start.resize(stream.read(start.data(), std::ssize(start)).gcount());
+  return lower_case(start);
 }
 
-void read_hdf5(const FieldSource& source, const std::string& where, FieldRows& rows) try {
-  const hdf5::File file = hdf5::File::open(source.file);
-  if (source.dataset.empty()) {
-    throw InputError(where, fmt::format("name a dataset, as in {}:/u; {}", where, list_datasets(file)));
+/// Grids of the earth go by many extensions. Read as CSV they would be upside down.
+std::unique_ptr<StoredArray> open_text(const FieldSource& source, const std::string& start) {
+  const auto has = [&](std::string_view word) { return start.find(word) != std::string::npos; };
+  if (has("ncols") && has("nrows") && has("xllc")) return open_esri(source);
+  if (start.starts_with("north:") || start.starts_with("dsaa")) {
+    throw InputError(describe(source),
+                     "this is a GRASS or Surfer grid; convert it with gdal_translate FILE field.tif");
   }
-  std::string name = source.dataset;
-  const std::optional<std::int64_t> frame = take_frame_index(name);
-  if (!file.contains(name)) throw InputError(where, "no such dataset in the file; " + list_datasets(file));
-  const hdf5::Dataset dataset = file.dataset(name);
-  if (!dataset.holds_numbers()) throw InputError(where, "the dataset does not hold real numbers");
-
-  hdf5::Shape extent = dataset.shape();
-  hdf5::Shape offset(extent.size());
-  const bool is_stack = extent.size() == 3;
-  if (is_stack && !frame) {
-    throw InputError(where,
-                     fmt::format("the dataset has shape ({}); choose a frame, as in {}[-1] for the last",
-                                 fmt::join(extent, ", "), name));
-  }
-  if (frame) {
-    const auto count = static_cast<std::int64_t>(is_stack ? extent[0] : 0);
-    if (*frame < -count || *frame >= count) {
-      throw InputError(
-          where, fmt::format("no frame {} in a dataset of shape ({})", *frame, fmt::join(extent, ", ")));
-    }
-    offset[0] = (*frame + count) % count;
-    extent[0] = 1;
-  }
-  const auto shape = std::span(extent).subspan(is_stack ? 1 : 0);
-  require_field_shape(shape, where);
-  rows.prepare(shape[1], shape[0]);
-  offset[is_stack ? 1 : 0] = rows.begin;
-  shape[0] = rows.cells.ny;
-  if (rows.cells.ny > 0) dataset.read(offset, extent, rows.cells.values);
-  unpack(dataset, rows.cells.values);
-} catch (const hdf5::Error& error) {
-  const bool is_newer = std::string_view(error.what()).find("bad version number") != std::string_view::npos;
-  throw InputError(
-      where, fmt::format("{}{}", error.what(),
-                         is_newer ? R"(; if a newer HDF5 wrote it, save it without libver="latest")" : ""));
-}
-
-void crop(Field whole, FieldRows& rows) {
-  if (rows.begin == 0 && rows.end >= whole.ny) {
-    rows = {0, whole.ny, whole.ny, std::move(whole)};
-    return;
-  }
-  rows.prepare(whole.nx, whole.ny);
-  std::copy_n(whole.values.begin() + std::ptrdiff_t{rows.begin} * whole.nx, rows.cells.values.size(),
-              rows.cells.values.begin());
-}
-
-void read_by_extension(const FieldSource& source, const std::string& where, FieldRows& rows) {
-  std::string extension = source.file.extension();
-  std::ranges::transform(extension, extension.begin(), [](unsigned char c) { return std::tolower(c); });
-  if (!source.dataset.empty() || extension == ".h5" || extension == ".hdf5" || extension == ".nc")
-    return read_hdf5(source, where, rows);
-  if (extension == ".npy") return read_npy(source.file, rows);
-  if (extension == ".png") return crop(read_png(source.file), rows);
-  if (extension == ".csv" || extension == ".tsv" || extension == ".txt" || extension == ".dat")
-    return crop(read_csv(source.file), rows);
-  throw InputError(where, "unknown kind of file; give a .npy, .csv or .png file, or FILE.h5:/dataset");
+  return open_csv(source);
 }
 
 }  // namespace
 
 FieldSource::FieldSource(const std::string& text, const std::filesystem::path& folder) : file(folder / text) {
   std::error_code ignored;
-  if (std::filesystem::exists(file, ignored)) return;  // A colon may be part of a file's name.
-  std::size_t colon = text.rfind(":/");
-  if (colon == std::string::npos) colon = text.rfind(':');
-  if (colon == std::string::npos) return;
-  file = folder / text.substr(0, colon);
-  dataset = text.substr(colon + 1);
+  const std::string unsliced = DatasetName(text).name;
+  // A colon or brackets may be part of a file's name.
+  if (std::filesystem::exists(file, ignored)) return;
+  std::size_t colon = unsliced.rfind(":/");
+  if (colon == std::string::npos) colon = unsliced.rfind(':');
+  if (std::filesystem::exists(folder / unsliced, ignored)) colon = std::string::npos;
+  file = folder / unsliced.substr(0, colon);
+  dataset = text.substr(colon == std::string::npos ? unsliced.size() : colon + 1);
 }
 
-void require_field_shape(std::span<const std::size_t> shape, const std::string& where) {
-  const std::string described = fmt::format("the array has shape ({})", fmt::join(shape, ", "));
-  if (shape.size() != 2) throw InputError(where, described + "; a field has two axes, [y, x]");
-  const double cells = static_cast<double>(shape[0]) * static_cast<double>(shape[1]);
-  if (cells == 0) throw InputError(where, described + ", so it is empty");
-  if (cells > max_field_cells) {
-    throw InputError(where, fmt::format("{} and would need {:.3g} GiB; the limit is {} cells", described,
-                                        std::ldexp(cells * sizeof(double), -30), max_field_cells));
+std::unique_ptr<StoredArray> open_array(const FieldSource& source) {
+  const std::string extension = lower_case(source.file.extension());
+  const std::string start = start_of(source.file);
+  const bool is_named = !DatasetName(source.dataset).name.empty();
+  const bool is_hdf5 = start.starts_with("\x89hdf") || (is_named && start.starts_with("matlab 7.3"));
+  for (const ForeignFormat& format : foreign_formats) {
+    if (is_among(extension, format.extensions) && !is_hdf5 && !start.starts_with("cdf"))
+      throw InputError(describe(source), fmt::format("cannot read {}; {}", format.name, format.conversion));
   }
-}
-
-void FieldRows::prepare(std::size_t nx, std::size_t ny) {
-  height = static_cast<int>(ny);
-  end = std::min(end, height);
-  begin = std::min(begin, end);
-  cells = Field(static_cast<int>(nx), end - begin);
-}
-
-Field read_field(const FieldSource& source) {
-  return read_field_rows(source, 0, std::numeric_limits<int>::max()).cells;
-}
-
-FieldRows read_field_rows(const FieldSource& source, int begin, int end) {
   require_readable(source.file);
-  const std::string where = source.file.string() + (source.dataset.empty() ? "" : ":" + source.dataset);
-  FieldRows rows{begin, end};
-  read_by_extension(source, where, rows);
-  const Field& field = rows.cells;
-  const auto bad = std::ranges::find_if_not(field.values, [](double value) { return std::isfinite(value); });
-  if (bad != field.values.end()) {
-    const auto index = bad - field.values.begin();
-    throw InputError(
-        where,
-        fmt::format("the value at [y, x] = [{}, {}] is {}; every cell needs a finite number",
-                    rows.begin + index / field.nx, index % field.nx, std::isnan(*bad) ? "NaN" : "infinite"));
-  }
-  return rows;
+  if (extension == ".npz") return open_npz(source);
+  if (start.starts_with("cdf") && start[3] < ' ') return open_netcdf3(source);
+  if (is_hdf5 || is_named || is_among(extension, ".h5 .hdf5 .nc")) return open_hdf5(source);
+  if (extension == ".npy") return open_npy(source);
+  if (extension == ".png") return open_png(source);
+  if (is_among(extension, ".tif .tiff")) return open_tiff(source);
+  if (is_among(extension, ".csv .tsv .txt .dat .asc")) return open_text(source, start);
+  throw InputError(describe(source),
+                   "unknown kind of file; give a .npy, .csv or .png file, or .npz, .tif, .asc, .nc or .h5");
 }
+
+Field read_field(const FieldSource& source) { return FieldReader(source).read_all(); }
 
 }  // namespace equipde

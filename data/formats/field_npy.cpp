@@ -1,62 +1,31 @@
-// NumPy's .npy format, versions 1 to 3: a magic string, a Python dictionary, then the raw elements.
+// NumPy's .npy format, versions 1 to 3: a magic string, a Python dictionary, then the raw elements. An .npz
+// file is a zip archive of those.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <zip.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 #include <charconv>
-#include <cmath>
 #include <cstdint>
-#include <cstring>
 #include <fstream>
-#include <limits>
+#include <numeric>
+#include <sstream>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "data/error.hpp"
-#include "data/formats/field_formats.hpp"
+#include "data/formats/element_type.hpp"
+#include "data/formats/on_demand.hpp"
+#include "data/formats/stored_array.hpp"
+
+#define LIBZIP(name) EQUIPDE_ON_DEMAND(EQUIPDE_ZIP_LIBRARY, name)
 
 namespace equipde {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
-
-template <class T>
-double decode(const char* bytes) {
-  T value;
-  std::memcpy(&value, bytes, sizeof value);
-  return static_cast<double>(value);
-}
-
-/// IEEE binary16: a sign, 5 bits of exponent and 10 of fraction.
-double decode_half(const char* bytes) {
-  const auto bits = static_cast<int>(decode<std::uint16_t>(bytes));
-  const int exponent = bits >> 10 & 31;
-  const int fraction = bits & 1023;
-  double size = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
-  if (exponent == 31) size = fraction == 0 ? std::numeric_limits<double>::infinity() : std::nan("");
-  return bits >> 15 != 0 ? -size : size;
-}
-
-struct ElementType {
-  char kind;
-  std::size_t size;
-  double (*decode)(const char* bytes);
-};
-
-template <class T>
-constexpr ElementType element(char kind) {
-  return {kind, sizeof(T), decode<T>};
-}
-
-constexpr std::array element_types{
-    element<std::uint8_t>('b'),       element<std::int8_t>('i'),   element<std::int16_t>('i'),
-    element<std::int32_t>('i'),       element<std::int64_t>('i'),  element<std::uint8_t>('u'),
-    element<std::uint16_t>('u'),      element<std::uint32_t>('u'), element<std::uint64_t>('u'),
-    ElementType{'f', 2, decode_half}, element<float>('f'),         element<double>('f'),
-    element<long double>('f'),
-};
 
 struct Header {
   ElementType type;
@@ -111,11 +80,10 @@ Header read_header(std::istream& file, const std::string& where) {
   if (description.starts_with('['))
     throw InputError(where, "the array holds records; save one of their fields");
   description = description.substr(1, description.find(description.front(), 1) - 1);
-  const auto* type = std::ranges::find_if(element_types, [&](const ElementType& candidate) {
-    return !description.empty() &&
-           description.substr(1) == fmt::format("{}{}", candidate.kind, candidate.size);
-  });
-  if (type == element_types.end()) {
+  std::size_t size = 0;
+  if (description.size() > 2) std::from_chars(description.begin() + 2, description.end(), size);
+  const ElementType* type = size > 0 ? find_element_type(description[1], size) : nullptr;
+  if (type == nullptr) {
     throw InputError(
         where, fmt::format("the array's type '{:.16}' is not a real float or integer type", description));
   }
@@ -124,38 +92,109 @@ Header read_header(std::istream& file, const std::string& where) {
           parse_shape(value_of(dictionary, "shape", where), where)};
 }
 
-}  // namespace
-
-void read_npy(const std::filesystem::path& path, FieldRows& rows) {
-  const std::string where = path.string();
-  std::ifstream file(path, std::ios::binary);
-  const Header header = read_header(file, where);
-  require_field_shape(header.shape, where);
-  const std::size_t size = header.type.size;
-  const std::size_t needed = header.shape[0] * header.shape[1] * size;
-  const std::size_t present = std::filesystem::file_size(path) - static_cast<std::size_t>(file.tellg());
-  if (present < needed) {
-    throw InputError(where,
-                     fmt::format("the file is truncated: shape ({}) needs {} bytes of data, and it has {}",
-                                 fmt::join(header.shape, ", "), needed, present));
-  }
-
-  rows.prepare(header.shape[1], header.shape[0]);
-  Field& field = rows.cells;
-  file.seekg(rows.begin * size * (header.fortran_order ? 1 : field.nx), std::ios::cur);
-  const std::size_t gap = header.fortran_order ? (rows.height - field.ny) * size : 0;
-  const int line_count = header.fortran_order ? field.nx : field.ny;
-  const int line_length = header.fortran_order ? field.ny : field.nx;
-  std::vector<char> bytes(line_length * size);
-  for (int line = 0; line < line_count; ++line) {
-    if (!file.read(bytes.data(), std::ssize(bytes))) throw InputError(where, "cannot read the file");
-    if (gap > 0) file.seekg(gap, std::ios::cur);
-    for (int i = 0; i < line_length; ++i) {
-      char* element = &bytes[i * size];
-      if (header.big_endian) std::reverse(element, element + size);
-      (header.fortran_order ? field.at(line, i) : field.at(i, line)) = header.type.decode(element);
+class NpyArray : public StoredArray {
+ public:
+  NpyArray(std::unique_ptr<std::istream> file, std::string where)
+      : file_(std::move(file)),
+        where_(std::move(where)),
+        header_(read_header(*file_, where_)),
+        start_(file_->tellg()),
+        strides_(header_.shape.size()) {
+    const std::size_t rank = strides_.size();
+    double needed = static_cast<double>(header_.type.size);
+    for (std::size_t i = 0, stride = header_.type.size; i < rank; ++i) {
+      const std::size_t axis = header_.fortran_order ? i : rank - 1 - i;
+      strides_[axis] = stride;
+      stride *= header_.shape[axis];
+      needed *= static_cast<double>(header_.shape[axis]);
+    }
+    if (rank == 2) require_field_shape(header_.shape, where_);
+    const std::streamoff present = file_->seekg(0, std::ios::end).tellg() - start_;
+    if (static_cast<double>(present) < needed) {
+      throw InputError(where_,
+                       fmt::format("the file is truncated: shape ({}) needs {} bytes of data, and it has {}",
+                                   fmt::join(header_.shape, ", "), needed, present));
     }
   }
+
+  [[nodiscard]] Shape shape() const override { return header_.shape; }
+
+  void read(const Shape& offset, const Shape& extent, std::span<double> values) const override {
+    // The block's lines, and the elements along each, with their steps in the file and in `values`.
+    struct Run {
+      std::size_t count = 1;
+      std::size_t in_file = 0;
+      std::size_t in_values = 0;
+    };
+    Run lines;
+    Run along;
+    for (std::size_t axis = 0, rest = values.size(); axis < extent.size(); ++axis) {
+      rest /= extent[axis];
+      if (extent[axis] > 1) lines = std::exchange(along, {extent[axis], strides_[axis], rest});
+    }
+    if (header_.fortran_order && lines.count > 1) std::swap(lines, along);
+
+    const std::size_t size = header_.type.size;
+    const std::size_t first =
+        std::inner_product(offset.begin(), offset.end(), strides_.begin(), std::size_t{0});
+    std::vector<char> bytes((along.count - 1) * along.in_file + size);
+    for (std::size_t line = 0; line < lines.count; ++line) {
+      file_->seekg(start_ + static_cast<std::streamoff>(first + line * lines.in_file));
+      if (!file_->read(bytes.data(), std::ssize(bytes))) throw InputError(where_, "cannot read the file");
+      for (std::size_t i = 0; i < along.count; ++i) {
+        char* element = &bytes[i * along.in_file];
+        if (header_.big_endian) std::reverse(element, element + size);
+        values[line * lines.in_values + i * along.in_values] = header_.type.decode(element);
+      }
+    }
+  }
+
+ private:
+  std::unique_ptr<std::istream> file_;
+  std::string where_;
+  Header header_;
+  std::streampos start_;
+  Shape strides_;  ///< In bytes.
+};
+
+/// All of a member, so that its checksum is verified.
+std::string unzip(zip_t* archive, const std::string& name, const std::string& where) {
+  constexpr std::size_t most_bytes = max_field_cells * sizeof(long double);
+  const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> member(LIBZIP(zip_fopen)(archive, name.c_str(), 0),
+                                                                  LIBZIP(zip_fclose));
+  const auto failure = [&](const char* reason) {
+    return InputError(where, fmt::format("cannot unpack the array: {}", reason));
+  };
+  if (!member) throw failure(LIBZIP(zip_strerror)(archive));
+  std::string bytes;
+  for (std::vector<char> part(1 << 16); bytes.size() <= most_bytes;) {
+    const zip_int64_t count = LIBZIP(zip_fread)(member.get(), part.data(), part.size());
+    if (count < 0) throw failure(LIBZIP(zip_file_strerror)(member.get()));
+    if (count == 0) return bytes;
+    bytes.append(part.data(), count);
+  }
+  throw failure("it is over 4 GiB; save it with numpy.save");
+}
+
+}  // namespace
+
+std::unique_ptr<StoredArray> open_npy(const FieldSource& source) {
+  return std::make_unique<NpyArray>(std::make_unique<std::ifstream>(source.file, std::ios::binary),
+                                    describe(source));
+}
+
+std::unique_ptr<StoredArray> open_npz(const FieldSource& source) {
+  const std::string where = describe(source);
+  const std::unique_ptr<zip_t, decltype(&zip_discard)> archive(
+      LIBZIP(zip_open)(source.file.c_str(), ZIP_RDONLY, nullptr), LIBZIP(zip_discard));
+  if (!archive) throw InputError(where, "not a whole .npz file; write one with numpy.savez");
+  std::vector<Member> members;
+  for (zip_uint64_t i = 0; const char* name = LIBZIP(zip_get_name)(archive.get(), i, 0); ++i) {
+    std::filesystem::path member = name;
+    if (member.extension() == ".npy") members.push_back({member.replace_extension(), true});
+  }
+  std::string bytes = unzip(archive.get(), choose_member(source, members) + ".npy", where);
+  return std::make_unique<NpyArray>(std::make_unique<std::istringstream>(std::move(bytes)), where);
 }
 
 }  // namespace equipde

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "data/error.hpp"
-#include "data/formats/field_formats.hpp"
+#include "data/formats/stored_array.hpp"
 
 namespace equipde {
 namespace {
@@ -80,7 +80,7 @@ class PngReader {
                 "the pixel in column {}, row {} from the top is {}; save the picture as opaque greyscale",
                 column + 1, row + 1, coloured ? "coloured" : "transparent"));
       }
-      field.at(column, field.ny - 1 - row) = sample(0);
+      field.at(column, row) = sample(0);
     }
   }
 
@@ -105,6 +105,9 @@ class PngReader {
 
 }  // namespace
 
-Field read_png(const std::filesystem::path& path) { return PngReader(path).read(); }
+std::unique_ptr<StoredArray> open_png(const FieldSource& source) {
+  return std::make_unique<MemoryArray>(PngReader(source.file).read(),
+                                       std::array{AxisLabels{.descends = true}, AxisLabels()});
+}
 
 }  // namespace equipde

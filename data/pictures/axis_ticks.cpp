@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "data/pictures/canvas.hpp"
+
 namespace equipde {
 namespace {
 
-// In pixels.
-constexpr int digit_width = 10;
-constexpr double label_gap = 30;
+constexpr double label_gap = 30;  ///< In pixels.
 
 double round_step(double least) {
   const double power = std::pow(10, std::floor(std::log10(least)));
@@ -20,35 +20,64 @@ double round_step(double least) {
   return 10 * power;
 }
 
+std::string power_of_ten(int exponent) {
+  constexpr std::array raised{"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"};
+  std::string text = "10";
+  for (const char c : std::to_string(exponent)) text += c == '-' ? "⁻" : raised[c - '0'];
+  return text;
+}
+
 }  // namespace
 
-AxisTicks::AxisTicks(std::array<double, 2> range, double intervals)
-    : range_(range), step_(round_step((range[1] - range[0]) / intervals)) {
+AxisTicks AxisTicks::even(std::array<double, 2> range, double intervals) {
+  constexpr double rounding = 1e-6;
+  const double step = round_step((range[1] - range[0]) / intervals);
   const double size = std::max(std::abs(range[0]), std::abs(range[1]));
-  digits_ = static_cast<int>(std::fmin(std::fmax(std::ceil(std::log10(size / step_)) + 1, 5), 17));
+  const int digits = static_cast<int>(std::fmin(std::fmax(std::ceil(std::log10(size / step)) + 1, 6), 17));
+  AxisTicks axis{range};
+  const double first = std::ceil(range[0] / step - rounding);
+  for (int i = 0; i <= intervals && first + i <= range[1] / step + rounding; ++i)
+    axis.ticks.push_back({(first + i) * step, fmt::format("{:.{}g}", (first + i) * step, digits)});
+  return axis;
 }
 
 AxisTicks AxisTicks::horizontal(std::array<double, 2> range, int pixels) {
-  const double room = AxisTicks(range, 10).label_width() + label_gap;
-  return {range, std::max(pixels / room, 1.0)};
+  return even(range, std::clamp(pixels / (even(range, 10).label_width() + label_gap), 1.0, 10.0));
 }
 
 AxisTicks AxisTicks::vertical(std::array<double, 2> range, int pixels) {
-  return {range, pixels < 100 ? 2 : std::max(pixels / (1.4 * label_gap), 5.0)};
+  return even(range, std::clamp(pixels / 20.0, 2.0, 11.0));
+}
+
+AxisTicks AxisTicks::decades(int low, int high, int most_ticks) {
+  AxisTicks axis{{1.0 * low, 1.0 * high}};
+  for (int exponent = low; exponent <= high; exponent += (high - low) / most_ticks + 1)
+    axis.ticks.push_back({1.0 * exponent, power_of_ten(exponent)});
+  return axis;
 }
 
 int AxisTicks::label_width() const {
-  const double first = std::ceil(range_[0] / step_);
-  const double last = std::floor(range_[1] / step_);
-  std::size_t characters = 0;
-  for (const double tick : {first, first + 1, last - 1, last})
-    characters = std::max(characters, fmt::formatted_size("{:.{}g}", tick * step_, digits_));
-  return digit_width * static_cast<int>(characters);
+  double width = 0;
+  for (const Tick& tick : ticks) width = std::max(width, Font().width_of(tick.label));
+  return static_cast<int>(std::ceil(width));
 }
 
-std::string AxisTicks::gnuplot_commands(std::string_view axis) const {
-  return fmt::format("set {0}range [{1:.17e}:{2:.17e}]; set {0}tics {3:.17e} format '%.{4}g'", axis,
-                     range_[0], range_[1], step_, digits_);
+std::array<double, 2> widened(std::array<double, 2> range) {
+  constexpr double least_spread = 1e-7;
+  const auto [least, most] = range;
+  if (!(least <= most)) return {0, 1};
+  const double size = std::max(-least, most);
+  if (most - least > least_spread * size) return range;
+  const double padding = size > 0 ? 1e-3 * size : 1;
+  return {least - padding, most + padding};
+}
+
+std::array<double, 2> range_of(std::span<const double> values) {
+  std::array<double, 2> range{NAN, NAN};
+  for (const double value : values) {
+    if (std::isfinite(value)) range = {std::fmin(range[0], value), std::fmax(range[1], value)};
+  }
+  return range;
 }
 
 }  // namespace equipde

@@ -11,15 +11,18 @@ namespace equipde {
 /// Rows run from the top.
 template <class Pixel>
 struct Bitmap {
-  int width = 0;
-  int height = 0;
+  int width;
+  int height;
   std::vector<Pixel> pixels;
 
+  Bitmap(int width, int height)
+      : width(width), height(height), pixels(static_cast<std::size_t>(width) * height) {}
+
   [[nodiscard]] Pixel& at(int x, int y) { return pixels[static_cast<std::size_t>(y) * width + x]; }
+  [[nodiscard]] Pixel at(int x, int y) const { return pixels[static_cast<std::size_t>(y) * width + x]; }
 };
 
-/// Both throw std::runtime_error.
-[[nodiscard]] Bitmap<Colour> read_bitmap(const std::filesystem::path& png);
+/// Throws WriteError.
 void write_bitmap(const std::filesystem::path& png, const Bitmap<Colour>& bitmap);
 
 }  // namespace equipde

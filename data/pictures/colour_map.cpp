@@ -50,12 +50,10 @@ Colour ColourMap::at(double share) const {
   return {channel(16), channel(8), channel(0)};
 }
 
-std::string ColourMap::gnuplot_palette() const {
-  std::vector<std::string> entries;
-  entries.reserve(samples_.size());
-  for (const std::uint32_t colour : samples_)
-    entries.push_back(fmt::format("{} '#{:06x}'", entries.size(), colour));
-  return fmt::format("({})", fmt::join(entries, ", "));
+ColourMap ColourMap::reversed() const {
+  ColourMap map = *this;
+  std::ranges::reverse(map.samples_);
+  return map;
 }
 
 }  // namespace equipde

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <cstdint>
-#include <string>
 #include <string_view>
 
 namespace equipde {
@@ -21,8 +20,7 @@ class ColourMap {
   /// Whether its middle stands for zero.
   [[nodiscard]] bool is_diverging() const { return is_diverging_; }
 
-  /// What follows `set palette defined`.
-  [[nodiscard]] std::string gnuplot_palette() const;
+  [[nodiscard]] ColourMap reversed() const;
 
  private:
   std::array<std::uint32_t, 9> samples_{};

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "data/pictures/picture_page.hpp"
+#include "data/pictures/panel.hpp"
 
 namespace equipde {
 

@@ -1,5 +1,7 @@
 #include "data/pictures/roundness_picture.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 #include <numbers>
@@ -9,7 +11,6 @@
 namespace equipde {
 namespace {
 
-using Box = PicturePage::Box;
 using Entry = RoundnessPicture::Entry;
 
 constexpr int panel_size = 200;
@@ -47,62 +48,65 @@ std::array<double, 2> magnifications_for(std::span<const Entry> entries) {
   return {*suited.begin(), finer != suited.end() ? *finer : 10 * *suited.begin()};
 }
 
-void contour_panel(PicturePage& page, const Box& box, std::span<const double> radii,
+void contour_panel(Canvas& canvas, const Box& box, std::span<const double> radii,
                    std::array<double, 2> magnifications) {
   const auto [least, most] = std::ranges::minmax(radii);
   const double mean = mean_of(radii);
-  page.begin_panel(box, fmt::format("{:.2g} cells", most - least));
-  page.line("$contour << END");
-  for (std::size_t i = 0; i <= radii.size(); ++i) {
-    page.line("{:e} {:e}", 2 * std::numbers::pi * i / radii.size(), radii[i % radii.size()] / mean - 1);
-  }
-  page.line("END");
-  page.line("unset tics; unset border; set label 'radius {:.2f}' at 0, 0 center", mean);
-  const auto curve = [](double magnification, std::string_view style) {
-    return fmt::format(
-        "$contour using ((1 + {0:e} * $2) * cos($1)):((1 + {0:e} * $2) * sin($1)) with lines {1}",
-        magnification, style);
+  constexpr double reach = 1.02 + largest_drawn_departure;
+  const Panel panel{box, {{-reach, reach}}, {{-reach, reach}}};
+  canvas.text(fmt::format("{:.2g} cells", most - least), {1.0 * box.left, box.top - 20.0},
+              {.size = 17, .colour = black});
+  canvas.text(fmt::format("radius {:.2f}", mean), box.centre(), {.anchor = Font::centre});
+  const auto curve = [&](double magnification, const Pen& pen) {
+    std::vector<Point> points;
+    for (std::size_t i = 0; i <= radii.size(); ++i) {
+      const double angle = 2 * std::numbers::pi * i / radii.size();
+      const double radius = 1 + magnification * (radii[i % radii.size()] / mean - 1);
+      points.push_back(panel.pixel({radius * std::cos(angle), radius * std::sin(angle)}));
+    }
+    canvas.line(points, pen);
   };
   const auto [coarse, fine] = magnifications;
-  page.line("plot [-{0}:{0}] [-{0}:{0}] {1}, {2}", 1.02 + largest_drawn_departure,
-            magnification_for(radii) >= fine ? curve(fine, "lw 1.5 lc '#2c92be'") : curve(0, "lc '#aaaaaa'"),
-            curve(coarse, "lw 2.5 lc '#b73779'"));
-  page.end_panel();
+  if (magnification_for(radii) >= fine) {
+    curve(fine, {{44, 146, 190}, 1.5});
+  } else {
+    curve(0, {{170, 170, 170}});
+  }
+  curve(coarse, {{183, 55, 121}, 2.5});
 }
 
 }  // namespace
 
 void draw(const RoundnessPicture& picture, const std::filesystem::path& path) {
   const int columns = std::max(static_cast<int>(picture.entries.size()), least_columns);
-  PicturePage page(2 * margin + panel_size + (columns - 1) * column_pitch,
-                   contours_top + panel_size + margin);
+  Canvas canvas(2 * margin + panel_size + (columns - 1) * column_pitch, contours_top + panel_size + margin);
   const std::array magnifications = magnifications_for(picture.entries);
-  page.label(picture.title, margin, 28, 15);
-  page.label(fmt::format("Out-of-roundness of the contour, magnified {:g} times (red) and, where there is "
-                         "room, {:g} times (blue).",
-                         magnifications[0], magnifications[1]),
-             margin, contours_top - 55, 12);
-  double left = margin;
+  canvas.text(picture.title, {margin, 28}, {.size = 19, .colour = black});
+  canvas.text(fmt::format("Out-of-roundness of the contour, magnified {:g} times (red) and, where there is "
+                          "room, {:g} times (blue).",
+                          magnifications[0], magnifications[1]),
+              {margin, contours_top - 55}, {.size = 16});
+  const ColourScale colours{ColourMap("viridis"),
+                            {widened(range_of(picture.entries.front().solution->values))}};
+  int left = margin;
   for (const Entry& entry : picture.entries) {
     const Box map{left, maps_top, panel_size, panel_size};
     const Box contour{left, contours_top, panel_size, panel_size};
     left += column_pitch;
     if (entry.solution == nullptr) {
-      page.empty_panel(map, shortened(entry.name));
+      draw_failure(canvas, map, shortened(entry.name));
       continue;
     }
-    page.begin_panel(fitted(map, picture.extent), shortened(entry.name));
-    page.line("unset tics; unset colorbox");
-    page.colour_by_value(*picture.entries.front().solution);
-    page.plot_map(reduced(*entry.solution, panel_size), picture.extent);
-    page.end_panel();
+    const Panel panel{.box = fitted(map, picture.extent), .title = shortened(entry.name)};
+    colours.paint(canvas, panel.box, reduced(*entry.solution, panel.box));
+    panel.draw_frame(canvas);
     if (entry.radii.empty()) {
-      page.empty_panel(contour, "");
+      draw_failure(canvas, contour, "");
     } else {
-      contour_panel(page, contour, entry.radii, magnifications);
+      contour_panel(canvas, contour, entry.radii, magnifications);
     }
   }
-  page.draw(path);
+  write_bitmap(path, canvas.pixels());
 }
 
 }  // namespace equipde

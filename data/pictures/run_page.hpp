@@ -1,47 +1,31 @@
-// The page of a run's picture: its panels' places, axes and charts. Maps and colour bars are left blank, to
-// be painted in.
+// Where the maps and charts of a run's picture stand. The maps get most of the page.
 #pragma once
 
-#include <array>
-#include <filesystem>
 #include <span>
-#include <string>
 #include <vector>
 
-#include "data/pictures/bitmap.hpp"
-#include "data/pictures/picture_page.hpp"
+#include "data/pictures/chart.hpp"
 
 namespace equipde {
 
-struct PixelBox {
-  int left = 0;
-  int top = 0;
+struct RunPage {
+  RunPage() = default;
+
+  /// One map for each colour scale, with the size of `map`. With no maps, charts are `size` pixels wide.
+  RunPage(const Panel& map, std::span<const ColourScale> scales, std::span<const Chart> charts, int size);
+
+  [[nodiscard]] static int bar_height(const Box& map);
+
   int width = 0;
   int height = 0;
+  std::vector<Box> map_boxes;
+  std::vector<Box> chart_boxes;
+
+ private:
+  void place_maps(const Panel& map, std::span<const ColourScale> scales);
+
+  /// In rows that fill the width of `area`, whose height is that of each chart's curves.
+  void place_charts(std::span<const Chart> charts, const Box& area, std::size_t most_columns);
 };
-
-struct MapPanel {
-  std::string title;
-  std::array<double, 2> range{};
-  PixelBox map;
-  PixelBox bar;
-  PixelBox heading;  ///< Where the title stands.
-};
-
-struct Curve {
-  std::string name;
-  std::vector<std::array<double, 2>> points;
-};
-
-using Chart = std::vector<Curve>;
-
-/// Sets the boxes of `maps`, whose longer side has `size` pixels. `scratch` is overwritten.
-[[nodiscard]] Bitmap<Colour> draw_page(std::span<MapPanel> maps, const Rectangle& extent,
-                                       std::span<const Chart> charts, int size,
-                                       const std::filesystem::path& scratch);
-
-/// The titles, one below the other, each as it would look in a box of `heading`'s size.
-[[nodiscard]] Bitmap<Colour> draw_titles(std::span<const std::string> titles, const PixelBox& heading,
-                                         const std::filesystem::path& scratch);
 
 }  // namespace equipde

@@ -8,8 +8,10 @@
 #include <sstream>
 
 #include "data/files/output_file.hpp"
-#include "data/pictures/gif_file.hpp"
+#include "data/pictures/field_map.hpp"
+#include "data/pictures/movie_palette.hpp"
 #include "data/pictures/run_page.hpp"
+#include "data/pictures/run_views.hpp"
 #include "data/runs/run_reduction.hpp"
 
 namespace equipde {
@@ -20,46 +22,11 @@ namespace fs = std::filesystem;
 constexpr std::size_t most_default_maps = 6;
 constexpr std::size_t most_default_charts = 8;
 constexpr std::size_t most_panels = 24;
-constexpr std::size_t titles_per_batch = 100;
+constexpr std::size_t most_contours = 100;
 
-/// The palette has this many colours of the map, and then greys for text.
-constexpr int levels = 232;
-constexpr int greys = GifFile::palette_size - levels;
-constexpr std::uint8_t white = GifFile::palette_size - 1;
-using Palette = std::array<Colour, GifFile::palette_size>;
-
-Palette palette_of(const ColourMap& map) {
-  Palette palette{};
-  for (int i = 0; i < levels; ++i) palette[i] = map.at(i / (levels - 1.0));
-  for (int i = 0; i < greys; ++i) palette[levels + i].fill(255 * i / (greys - 1));
-  return palette;
-}
-
-std::uint8_t grey_index(Colour colour) { return levels + (colour[1] * (greys - 1) + 127) / 255; }
-
-/// Fills `box` with `values`, y up. `pixel` turns an index of the palette into a pixel.
-template <class Pixel>
-void paint(Bitmap<Pixel>& bitmap, const PixelBox& box, const Field& values, std::array<double, 2> range,
-           const auto& pixel) {
-  for (int y = 0; y < box.height; ++y) {
-    const int row = (2 * (box.height - 1 - y) + 1) * values.ny / (2 * box.height);
-    for (int x = 0; x < box.width; ++x) {
-      const double share =
-          (values.at((2 * x + 1) * values.nx / (2 * box.width), row) - range[0]) / (range[1] - range[0]);
-      const int index = std::isnan(share)
-                            ? white
-                            : static_cast<int>(std::lround(std::clamp(share, 0.0, 1.0) * (levels - 1)));
-      bitmap.at(box.left + x, box.top + y) = pixel(index);
-    }
-  }
-}
-
-template <class Pixel>
-void paint_bar(Bitmap<Pixel>& bitmap, const PixelBox& box, const auto& pixel) {
-  Field ramp(1, box.height);
-  for (int y = 0; y < ramp.ny; ++y) ramp.at(0, y) = y;
-  paint(bitmap, box, ramp, {0, ramp.ny - 1.0}, pixel);
-}
+// The longer side of a map, in pixels.
+constexpr int usual_size = 512;
+constexpr int size_alone = 768;
 
 void require_between(double value, double least, double most, std::string_view option) {
   if (!(value >= least && value <= most))
@@ -67,27 +34,47 @@ void require_between(double value, double least, double most, std::string_view o
 }
 
 void check_options(const PlotOptions& options, bool is_movie) {
-  require_between(options.size, 100, 4096, "--size");
+  require_between(options.size.value_or(usual_size), 100, 4096, "--size");
   require_between(options.fps, 0.1, 50, "--fps");
   require_between(options.max_frames, 2, 100'000, "--max-frames");
   if (const auto& range = options.range;
       range && !((*range)[0] < (*range)[1] && std::isfinite((*range)[1] - (*range)[0]))) {
     throw InputError("--range", "give two finite numbers, the lower first");
   }
-  if (is_movie && (options.time || options.frame || !options.charts.empty())) {
+  if (is_movie && (options.time || options.frame || !options.charts.empty() || !options.lines.empty())) {
     throw InputError(
-        "--time, --frame and --series are for a .png picture; a movie shows the fields of all frames");
+        "--time, --frame, --series and --line are for a .png picture; a movie shows the fields of all "
+        "frames");
   }
-  if (options.fields.size() + options.charts.size() > most_panels) {
-    throw InputError(fmt::format("a page holds at most {} fields and charts", most_panels));
-  }
+  if (options.contours && options.contours->size() > most_contours)
+    throw InputError("--contours", fmt::format("give at most {} levels", most_contours));
 }
 
-int index_of(const std::string& name, std::span<const std::string> names, std::string_view kind,
-             const RunReader& run) {
-  const auto found = std::ranges::find(names, name);
-  if (found == names.end()) throw InputError(run.path().string(), unknown_name(kind, name, names));
-  return static_cast<int>(found - names.begin());
+Segment segment_in(const Rectangle& extent, const std::array<double, 4>& line) {
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    const auto [low, high] = i % 2 == 0 ? extent.x : extent.y;
+    const double rounding = 1e-9 * (high - low);
+    if (!(line[i] >= low - rounding && line[i] <= high + rounding))
+      throw InputError("--line", fmt::format("{} = {} is not between {:.9g} and {:.9g}",
+                                             i % 2 == 0 ? 'x' : 'y', line[i], low, high));
+  }
+  const Segment segment{{{line[0], line[1]}, {line[2], line[3]}}};
+  if (segment[0] == segment[1]) throw InputError("--line", "give two different points, as X0,Y0,X1,Y1");
+  return segment;
+}
+
+std::vector<std::string> split_at_commas(const std::string& text) {
+  std::vector<std::string> names;
+  std::istringstream list(text + ',');
+  for (std::string name; std::getline(list, name, ',');) names.push_back(name);
+  return names;
+}
+
+Field magnitude(const std::array<Field, 2>& vector) {
+  Field sizes = vector[0];
+  std::ranges::transform(vector[0].values, vector[1].values, sizes.values.begin(),
+                         [](double x, double y) { return std::hypot(x, y); });
+  return sizes;
 }
 
 std::vector<std::size_t> frames_to_draw(const RunReader& run, const PlotOptions& options, bool is_movie) {
@@ -114,129 +101,190 @@ std::vector<std::size_t> frames_to_draw(const RunReader& run, const PlotOptions&
 class Plot {
  public:
   Plot(const RunReader& run, const PlotOptions& options, bool is_movie)
-      : run_(run),
+      : views_(run),
         options_(options),
-        colours_(options.colour_map),
+        colour_map_(options.colour_map),
         frames_(frames_to_draw(run, options, is_movie)) {
-    std::vector<std::string> fields = options.fields;
-    std::vector<std::string> charts = options.charts;
-    if (fields.empty() && charts.empty()) {
-      fields = first_of(run.field_names(), most_default_maps);
-      if (!is_movie) charts = first_of(series_names(), most_default_charts);
+    std::vector<Subject> subjects(options.fields.size());
+    std::vector<std::vector<std::string>> groups(options.charts.size());
+    std::ranges::transform(options.fields, subjects.begin(),
+                           [&](const std::string& name) { return views_.subject(name); });
+    std::ranges::transform(options.charts, groups.begin(), split_at_commas);
+    if (subjects.empty() && (groups.empty() || !options.lines.empty()))
+      subjects = first_of(views_.subjects(), most_default_maps);
+    if (options.fields.empty() && groups.empty() && options.lines.empty() && !is_movie)
+      groups = first_of(views_.series_groups(), most_default_charts);
+    if (subjects.size() * (1 + options.lines.size()) + groups.size() > most_panels)
+      throw InputError(fmt::format("a page holds at most {} fields and charts", most_panels));
+
+    const int size = options.size.value_or(subjects.size() == 1 && !is_movie ? size_alone : usual_size);
+    axes_ = Panel::over(fitted({0, 0, size, size}, views_.extent()), views_.extent(), "",
+                        views_.label("x", "x"), views_.label("y", "y"));
+    for (const Subject& subject : subjects) add_map(subject);
+    for (const auto& line : options.lines) add_profiles(line);
+    for (const auto& names : groups) {
+      charts_.push_back(views_.series_chart(names, size));
+      summary_.series.insert(summary_.series.end(), names.begin(), names.end());
     }
-    for (const std::string& name : fields) fields_.push_back(index_of(name, run.field_names(), "field", run));
-    for (const std::string& names : charts) add_chart(names);
-    for (const int field : fields_)
-      maps_.push_back({is_movie ? "" : title(field, frames_.front()), range_of(field)});
+    page_ = RunPage(axes_, scales_, charts_, size);
+    for (std::size_t i = 0; i < maps_.size(); ++i) {
+      const Box& box = page_.map_boxes[i];
+      summary_.maps.push_back({maps_[i].subject.name,
+                               scales_[i].values.range,
+                               {box.left, box.top, box.width, box.height},
+                               maps_[i].levels});
+    }
+    for (const std::size_t frame : frames_) summary_.times.push_back(run.times()[frame]);
   }
 
-  void draw_picture(const fs::path& path) {
-    const Palette palette = palette_of(colours_);
-    const auto colour = [&](int index) { return palette[index]; };
-    Bitmap<Colour> picture = draw_page(maps_, extent(), charts_, options_.size, path);
-    for (const MapPanel& panel : maps_) paint_bar(picture, panel.bar, colour);
-    paint_maps(picture, frames_.front(), colour);
-    write_bitmap(path, picture);
-  }
+  void draw_picture(const fs::path& path) const { write_bitmap(path, drawn(frames_.front())); }
 
-  void draw_movie(const fs::path& path, const fs::path& scratch, const Progress& progress) {
-    const Bitmap<Colour> page = draw_page(maps_, extent(), {}, options_.size, scratch);
-    Bitmap<std::uint8_t> picture{page.width, page.height, std::vector<std::uint8_t>(page.pixels.size())};
-    std::ranges::transform(page.pixels, picture.pixels.begin(), grey_index);
-    for (const MapPanel& panel : maps_) paint_bar(picture, panel.bar, std::identity());
-
-    GifFile movie(path, picture.width, picture.height, palette_of(colours_));
-    std::vector<Bitmap<Colour>> titles(maps_.size());
+  void draw_movie(const fs::path& path, const Progress& progress) const {
+    MoviePalette palette(colour_map_);
+    GifFile movie(path, page_.width, page_.height, palette.colours());
     for (std::size_t i = 0; i < frames_.size(); ++i) {
       progress.report(1.0 * i / frames_.size(), "");
-      for (std::size_t map = 0; map < maps_.size(); ++map) {
-        const PixelBox& box = maps_[map].heading;
-        if (i % titles_per_batch == 0) titles[map] = draw_titles(titles_from(i, fields_[map]), box, scratch);
-        for (int y = 0; y < box.height; ++y) {
-          const Colour* row = &titles[map].at(0, i % titles_per_batch * box.height + y);
-          std::transform(row, row + box.width, &picture.at(box.left, box.top + y), grey_index);
-        }
-      }
-      paint_maps(picture, frames_[i], std::identity());
-      movie.add_frame(picture, static_cast<int>(std::lround(100 / options_.fps)));
+      movie.add_frame(palette.indices_of(drawn(frames_[i])),
+                      static_cast<int>(std::lround(100 / options_.fps)));
     }
     movie.close();
   }
 
-  [[nodiscard]] PlotSummary summary() const {
-    PlotSummary summary{.left_out = left_out_};
-    for (std::size_t i = 0; i < maps_.size(); ++i) {
-      const PixelBox& box = maps_[i].map;
-      summary.maps.push_back(
-          {run_.field_names()[fields_[i]], maps_[i].range, {box.left, box.top, box.width, box.height}});
-    }
-    for (const Chart& chart : charts_) {
-      for (const Curve& curve : chart) summary.series.push_back(curve.name);
-    }
-    for (const std::size_t frame : frames_) summary.times.push_back(run_.times()[frame]);
-    return summary;
-  }
+  [[nodiscard]] const PlotSummary& summary() const { return summary_; }
 
  private:
-  [[nodiscard]] std::span<const std::string> series_names() const {
-    return std::span(run_.series_names()).subspan(1);
+  struct Map {
+    Subject subject;
+    std::vector<double> levels;
+    std::optional<Subject> arrows;
+    double longest_arrow = 0;
+  };
+
+  template <class Item>
+  std::vector<Item> first_of(std::vector<Item> items, std::size_t most) {
+    summary_.left_out += items.size() - std::min(items.size(), most);
+    items.resize(std::min(items.size(), most));
+    return items;
   }
 
-  std::vector<std::string> first_of(std::span<const std::string> names, std::size_t most) {
-    const auto taken = names.first(std::min(names.size(), most));
-    left_out_ += names.size() - taken.size();
-    return {taken.begin(), taken.end()};
+  [[nodiscard]] Field field_of(int field, std::size_t frame) const {
+    return reduced_frame(views_.run, field, frame, axes_.box.width, axes_.box.height);
   }
 
-  void add_chart(const std::string& names) {
-    Chart& chart = charts_.emplace_back();
-    std::istringstream list(names + ',');
-    for (std::string name; std::getline(list, name, ',');)
-      chart.push_back(
-          {name, reduced_series(run_, 1 + index_of(name, series_names(), "series", run_), options_.size)});
+  [[nodiscard]] std::array<Field, 2> vector_of(const Subject& subject, std::size_t frame) const {
+    return {field_of(subject.fields[0], frame), field_of(subject.fields[1], frame)};
   }
 
-  [[nodiscard]] std::array<double, 2> range_of(int field) const {
+  [[nodiscard]] Field values_of(const Subject& subject, std::size_t frame) const {
+    return subject.is_vector() ? magnitude(vector_of(subject, frame)) : field_of(subject.fields[0], frame);
+  }
+
+  [[nodiscard]] std::array<double, 2> extremes_of(const Subject& subject) const {
+    if (!subject.is_vector()) return value_range(views_.run, subject.fields[0], frames_);
+    double most = 0;
+    for (const std::size_t frame : frames_)
+      most = std::fmax(most, range_of(values_of(subject, frame).values)[1]);
+    return {0, most};
+  }
+
+  [[nodiscard]] std::array<double, 2> colour_range(const Subject& subject) const {
     if (options_.range) return *options_.range;
-    const auto [least, most] = value_range(run_, field, frames_);
+    const auto [least, most] = extremes_of(subject);
     const double size = std::max(-least, most);
-    return widened(colours_.is_diverging() ? std::array{-size, size} : std::array{least, most});
+    return widened(colour_map_.is_diverging() ? std::array{-size, size} : std::array{least, most});
   }
 
-  [[nodiscard]] Rectangle extent() const {
-    const double half = run_.spacing() / 2;
-    return {{run_.x().front() - half, run_.x().back() + half},
-            {run_.y().front() - half, run_.y().back() + half}};
+  /// The ticks, but for those at the ends of the range, where a flat field would be traced in its rounding.
+  [[nodiscard]] std::vector<double> default_levels(const Subject& subject, const AxisTicks& axis) const {
+    constexpr double margin = 0.01;
+    const Field last = values_of(subject, frames_.back());
+    const auto [least, most] = range_of(last.values);
+    if (subject.is_vector() || widened({least, most})[0] != least) return {};
+    std::vector<double> levels;
+    for (const auto& tick : axis.ticks) {
+      if (axis.share(tick.value) > margin && axis.share(tick.value) < 1 - margin)
+        levels.push_back(tick.value);
+    }
+    // So would the calm ahead of a wave.
+    const auto is_plateau = [&](double level) {
+      const auto is_near = [&](double value) {
+        return std::abs(value - level) < 1e-4 * (axis.range[1] - axis.range[0]);
+      };
+      return std::ranges::count_if(last.values, is_near) > std::ssize(last.values) / 20 ||
+             (frames_.size() > 1 && level == 0);
+    };
+    std::erase_if(levels, is_plateau);
+    const bool crowds =
+        would_crowd(last, levels, axes_.box) ||
+        (frames_.size() > 1 && would_crowd(values_of(subject, frames_.front()), levels, axes_.box));
+    return crowds ? std::vector<double>() : levels;
   }
 
-  [[nodiscard]] std::string title(int field, std::size_t frame) const {
-    return fmt::format("{} at t = {:.6g}", run_.field_names()[field], run_.times()[frame]);
+  void add_map(const Subject& subject) {
+    AxisTicks axis = AxisTicks::vertical(colour_range(subject), RunPage::bar_height(axes_.box));
+    Map map{subject, options_.contours ? *options_.contours : default_levels(subject, axis)};
+    std::erase_if(map.levels,
+                  [&](double level) { return !(level >= axis.range[0] && level <= axis.range[1]); });
+    if (options_.contours) {
+      std::ranges::sort(map.levels);
+      if (map.levels.size() > 1) axis.ticks.clear();
+      for (const double level : map.levels)
+        axis.ticks.insert(axis.ticks.begin(), {level, fmt::format("{:g}", level)});
+    }
+    if (subject.is_vector()) map.arrows = subject;
+    if (options_.arrows) map.arrows = views_.subject(*options_.arrows);
+    if (map.arrows) {
+      if (!map.arrows->is_vector()) {
+        throw InputError(
+            "--arrows",
+            fmt::format("{0} is no vector; name one whose components are {0}_x and {0}_y", map.arrows->name));
+      }
+      map.longest_arrow = extremes_of(*map.arrows)[1];
+    }
+    maps_.push_back(std::move(map));
+    scales_.push_back({colour_map_, std::move(axis)});
   }
 
-  [[nodiscard]] std::vector<std::string> titles_from(std::size_t first, int field) const {
-    std::vector<std::string> titles;
-    for (std::size_t i = first; i < std::min(first + titles_per_batch, frames_.size()); ++i)
-      titles.push_back(title(field, frames_[i]));
-    return titles;
-  }
-
-  template <class Pixel>
-  void paint_maps(Bitmap<Pixel>& picture, std::size_t frame, const auto& pixel) const {
-    for (std::size_t i = 0; i < maps_.size(); ++i) {
-      const PixelBox& box = maps_[i].map;
-      paint(picture, box, reduced_frame(run_, fields_[i], frame, box.width, box.height), maps_[i].range,
-            pixel);
+  void add_profiles(const std::array<double, 4>& line) {
+    lines_.push_back(segment_in(views_.extent(), line));
+    for (const Map& map : maps_) {
+      charts_.push_back(views_.profile_chart(map.subject, frames_.front(), lines_.back()));
+      for (const Chart::Curve& curve : charts_.back().curves)
+        summary_.profiles.push_back({curve.name, line, curve.points});
     }
   }
 
-  const RunReader& run_;
+  [[nodiscard]] Bitmap<Colour> drawn(std::size_t frame) const {
+    Canvas canvas(page_.width, page_.height);
+    for (std::size_t i = 0; i < maps_.size(); ++i) {
+      const Map& map = maps_[i];
+      Panel panel = axes_;
+      panel.box = page_.map_boxes[i];
+      panel.title = views_.title(map.subject, frame);
+      FieldMap field{
+          .values = values_of(map.subject, frame), .levels = map.levels, .longest_arrow = map.longest_arrow};
+      if (map.arrows) field.arrows = vector_of(*map.arrows, frame);
+      field.draw(canvas, panel, scales_[i], views_.notes.outlines);
+      canvas.segments(panel.pixels(lines_), {black, 2});
+      canvas.segments(panel.pixels(lines_), {white, 2, 1, 7});
+      panel.draw_frame(canvas);
+      scales_[i].draw_bar(canvas, panel.box, RunPage::bar_height(panel.box));
+    }
+    for (std::size_t i = 0; i < charts_.size(); ++i) charts_[i].draw(canvas, page_.chart_boxes[i]);
+    return canvas.pixels();
+  }
+
+  RunViews views_;
   const PlotOptions& options_;
-  ColourMap colours_;
+  ColourMap colour_map_;
   std::vector<std::size_t> frames_;
-  std::vector<int> fields_;
-  std::vector<MapPanel> maps_;  ///< One for each of `fields_`.
+  Panel axes_;  ///< Of every map, but for its place and title.
+  std::vector<Map> maps_;
+  std::vector<ColourScale> scales_;  ///< One for each map.
+  std::vector<Segment> lines_;
   std::vector<Chart> charts_;
-  std::size_t left_out_ = 0;
+  RunPage page_;
+  PlotSummary summary_;
 };
 
 }  // namespace
@@ -251,10 +299,9 @@ PlotSummary plot_run(const fs::path& run, const fs::path& output, bool overwrite
   check_options(options, is_movie);
   const RunReader reader(run);
   OutputFile file(output, overwrite, {run});
-  Plot plot(reader, options, is_movie);
+  const Plot plot(reader, options, is_movie);
   if (is_movie) {
-    const OutputFile scratch(fs::path(file.staging_path()) += ".png", true);  // It is never published.
-    plot.draw_movie(file.staging_path(), scratch.staging_path(), progress);
+    plot.draw_movie(file.staging_path(), progress);
   } else {
     plot.draw_picture(file.staging_path());
   }

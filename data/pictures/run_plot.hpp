@@ -21,7 +21,10 @@ struct PlotOptions {
   std::optional<std::int64_t> frame;
   std::optional<std::array<double, 2>> range;
   std::string colour_map = "viridis";
-  int size = 512;
+  std::optional<std::vector<double>> contours;  ///< Their levels; by default the ticks of the colour bar.
+  std::optional<std::string> arrows;            ///< A vector to draw over every map.
+  std::vector<std::array<double, 4>> lines;     ///< Of the profiles: x and y at the start, and at the end.
+  std::optional<int> size;
   double fps = 10;
   int max_frames = 200;
 };
@@ -31,10 +34,18 @@ struct PlotSummary {
     std::string field;
     std::array<double, 2> range;  ///< Of its colour bar.
     std::array<int, 4> pixels;    ///< Left, top, width and height.
+    std::vector<double> contours;
+  };
+
+  struct Profile {
+    std::string field;
+    std::array<double, 4> line;
+    std::vector<std::array<double, 2>> points;  ///< Places as on the chart's axis, and values.
   };
 
   std::vector<Map> maps;
   std::vector<std::string> series;
+  std::vector<Profile> profiles;
   std::vector<double> times;  ///< Of the frames drawn.
   std::size_t left_out = 0;   ///< Fields and series for which the default page had no room.
 };

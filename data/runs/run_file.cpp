@@ -70,6 +70,7 @@ void lay_out(hdf5::File& file, const RunHeader& header) {
   lines["version"] = fmt::to_string(Checkpoint::version);
   write_text(settings, lines);
   CheckpointSlots::create(checkpoint, frames, scales[1], scales[2]);
+  write_notes(file, header.notes);
 }
 
 OutputFile claim(const fs::path& path, bool overwrite, bool resume, const std::vector<fs::path>& inputs) {

@@ -7,6 +7,7 @@
 
 #include "data/hdf5/checked_text.hpp"
 #include "data/hdf5/hdf5.hpp"
+#include "data/runs/run_notes.hpp"
 
 namespace equipde {
 
@@ -22,6 +23,7 @@ struct RunHeader {
   std::int64_t seed = 0;
   std::vector<double> schedule;  ///< The times of the frames to come, without the initial one.
   NamedLines settings;           ///< All else that the results depend on.
+  RunNotes notes;
 };
 
 }  // namespace equipde

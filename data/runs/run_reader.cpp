@@ -91,6 +91,10 @@ void RunReader::open_series() {
   }
 }
 
+RunNotes RunReader::notes() const try { return read_notes(file_); } catch (const hdf5::Error& error) {
+  throw damaged_run(path_, error.what());
+}
+
 void RunReader::read_rows(int field, std::size_t frame, int first_row, std::span<double> values) const try {
   fields_.at(field).require_chunk({frame, 0, 0});
   fields_[field].read({frame, static_cast<std::size_t>(first_row), 0},

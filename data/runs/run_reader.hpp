@@ -9,6 +9,7 @@
 
 #include "data/error.hpp"
 #include "data/hdf5/hdf5.hpp"
+#include "data/runs/run_notes.hpp"
 
 namespace equipde {
 
@@ -33,6 +34,8 @@ class RunReader {
   /// The first is their scale, "t".
   [[nodiscard]] const std::vector<std::string>& series_names() const { return series_names_; }
   [[nodiscard]] std::size_t sample_count() const { return sample_count_; }
+
+  [[nodiscard]] RunNotes notes() const;
 
   void read_rows(int field, std::size_t frame, int first_row, std::span<double> values) const;
   void read_samples(int series, std::size_t first, std::span<double> values) const;

@@ -78,6 +78,12 @@ std::int64_t as_integer(const Setting& setting, std::int64_t least, std::int64_t
   return *integer;
 }
 
+bool as_flag(const Setting& setting) {
+  const auto* flag = std::get_if<bool>(&setting.value);
+  if (flag == nullptr) refuse(setting, "true or false");
+  return *flag;
+}
+
 const std::string& as_text(const Setting& setting) {
   const auto* text = std::get_if<std::string>(&setting.value);
   if (text == nullptr) refuse(setting, "text in quotes");

@@ -35,6 +35,7 @@ void check_keys(const Setting& table, Names known);
 [[nodiscard]] double as_number(const Setting& setting);
 [[nodiscard]] double as_positive(const Setting& setting);
 [[nodiscard]] std::int64_t as_integer(const Setting& setting, std::int64_t least, std::int64_t most);
+[[nodiscard]] bool as_flag(const Setting& setting);
 [[nodiscard]] const std::string& as_text(const Setting& setting);
 
 /// Text that is one of `choices`.

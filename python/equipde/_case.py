@@ -14,23 +14,37 @@ from equipde import _core
 FilePath: TypeAlias = str | os.PathLike[str]
 Case: TypeAlias = FilePath | Mapping[str, Any]
 Plane: TypeAlias = NDArray[np.float64]
+Axes: TypeAlias = list[tuple[str, list[float]]]
 
 
 def as_plane(values: ArrayLike, where: str) -> Plane:
-    """Copies only what is not float64 in C order already."""
-    if np.ma.is_masked(values):
-        raise _core.InputError(f"{where}: the array has masked cells; fill them")
+    """Masked cells become NaN. Copies only what is not float64 in C order already."""
     array = np.asarray(values)
     if array.ndim != 2 or not np.can_cast(array.dtype, np.float64, "same_kind"):
         raise _core.InputError(
             f"{where}: expected real numbers indexed [y, x], but got {array.dtype} of shape {array.shape}"
         )
+    if np.ma.is_masked(values):
+        array = np.where(np.ma.asarray(values).mask, np.nan, array)
     return np.require(array, np.float64, ["C_CONTIGUOUS", "ALIGNED"])
+
+
+def axes_of(values: Any) -> Axes:
+    """The names and coordinates of an xarray DataArray's dimensions. Other arrays have none."""
+    if not hasattr(values, "coords"):
+        return [("", []), ("", [])]
+    axes: Axes = []
+    for name in values.dims:
+        scale = values[name]
+        role = scale.attrs.get("axis")
+        has_numbers = name in values.coords and scale.dtype.kind in "iuf"
+        axes.append((role if role in ("X", "Y") else str(name), scale.values.tolist() if has_numbers else []))
+    return axes
 
 
 def read_case(case: Case, overrides: Mapping[str, Any] | None, *, checksums: bool = False) -> _core.Case:
     """Each array stands in for a file. With `checksums` its name tells it from others, as resuming needs."""
-    arrays: dict[str, Plane] = {}
+    arrays: dict[str, tuple[Plane, Axes]] = {}
 
     def plain(value: Any, where: str) -> Any:
         if isinstance(value, Mapping):
@@ -51,8 +65,9 @@ def read_case(case: Case, overrides: Mapping[str, Any] | None, *, checksums: boo
             if checksums
             else f"<array {len(arrays) + 1}>"
         )
-        arrays[name] = plane
-        return {"file": name}
+        arrays[name] = plane, axes_of(value)
+        *table, key = where.split(".")
+        return name if key == "file" and len(table) > 1 else {"file": name}
 
     file, text = ("<dict>", tomli_w.dumps(plain(case, ""))) if isinstance(case, Mapping) else (case, None)
     assignments = [

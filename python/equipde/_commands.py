@@ -8,14 +8,17 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from equipde import _core, _torch
-from equipde._case import Case, FilePath, as_plane, read_case
+from equipde._case import Case, FilePath, as_plane, axes_of, read_case
 from equipde._job import Device, Progress, choice, job
+
+if TYPE_CHECKING:
+    import xarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +34,30 @@ class Run:
     """Probes and integrals, with their times under "t"."""
     summary: dict[str, Any]
     """As `equipde solve --json` prints it."""
+    units: dict[str, str] = field(default_factory=dict, repr=False)
+    """Those that the case gives, under names such as "x", "time", "u" and "series/t"."""
 
     def __getitem__(self, name: str) -> NDArray[np.floating[Any]]:
         return self.fields[name]
+
+    def to_xarray(self) -> "xarray.Dataset":
+        """Fields over (time, y, x) and series over t, without a copy. A series whose name is taken is series_NAME."""
+        import xarray
+
+        def variable(path: str, dimensions: tuple[str, ...], values: ArrayLike) -> xarray.Variable:
+            return xarray.Variable(
+                dimensions, values, {"units": self.units[path]} if path in self.units else {}
+            )
+
+        variables = {name: variable(name, (name,), getattr(self, name)) for name in ("time", "y", "x")}
+        variables |= {
+            name: variable(name, ("time", "y", "x"), frames) for name, frames in self.fields.items()
+        }
+        for name, samples in self.series.items():
+            variables[f"series_{name}" if name in variables else name] = variable(
+                f"series/{name}", ("t",), samples
+            )
+        return xarray.Dataset(variables)
 
 
 def solve(
@@ -104,6 +128,8 @@ def invariants(
 ) -> dict[str, NDArray[np.float64]]:
     """u, grad_sq, lap, grad_hess_grad and hess_sq of an array indexed [y, x]. u may be the array itself."""
     u = as_plane(array, "array")
+    if any(name for name, _ in axes_of(array)):
+        u = _core.upright(u, axes_of(array))
     results = [np.empty_like(u) for _ in _core.invariant_names[1:]]
     name = os.fspath(operator)
     with job(device, threads) as call:

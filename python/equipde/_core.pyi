@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 _Path: TypeAlias = str | PathLike[str]
 _Plane: TypeAlias = NDArray[np.float64]
+_Axes: TypeAlias = Sequence[tuple[str, Sequence[float]]]
 
 version: str
 invariant_names: list[str]
@@ -32,7 +33,12 @@ class Job:
 
 class Case:
     def __init__(
-        self, file: _Path, text: str | None, overrides: Sequence[str], arrays: Mapping[str, _Plane], /
+        self,
+        file: _Path,
+        text: str | None,
+        overrides: Sequence[str],
+        arrays: Mapping[str, tuple[_Plane, _Axes]],
+        /,
     ) -> None: ...
     def has_network(self) -> bool: ...
 
@@ -43,6 +49,7 @@ def solve_to_file(
 def compare(
     case: Case, output: _Path, operators: Sequence[str], roundness: float | None, overwrite: bool, job: Job, /
 ) -> Path: ...
+def upright(plane: _Plane, axes: _Axes, /) -> _Plane: ...
 def fill_invariants(
     field: _Plane,
     results: Sequence[_Plane],

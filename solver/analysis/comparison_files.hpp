@@ -20,7 +20,7 @@ class ComparisonFiles {
 
   void write_table(const Comparison& comparison);
 
-  /// Throws std::runtime_error if gnuplot is missing.
+  /// Throws std::runtime_error.
   void draw_pictures(const Comparison& comparison, const Case& problem);
 
   [[nodiscard]] std::string table_path() const { return table_.path(); }

@@ -80,6 +80,7 @@ struct Unknown {
   bool is_positive = false;  ///< Declared never to be negative; `pinn` keeps it so.
   bool is_defined = false;   ///< Its equation is "NAME = ...", and it has no initial state.
   std::optional<Component> component;
+  std::string units;
 };
 
 /// A point of the grid's rectangle, walls included, at which every unknown is recorded.
@@ -147,6 +148,8 @@ struct Case {
   std::vector<Probe> probes;
   std::vector<Integral> integrals;
   PinnOptions pinn;
+  std::string length_units;
+  std::string time_units;
 };
 
 }  // namespace equipde

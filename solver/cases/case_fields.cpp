@@ -9,6 +9,7 @@
 #include "data/error.hpp"
 #include "data/runs/run_file.hpp"
 #include "data/settings/setting_values.hpp"
+#include "solver/cases/case_units.hpp"
 #include "solver/cases/case_values.hpp"
 
 namespace equipde {
@@ -172,10 +173,8 @@ Unknown read_unknown(Setting& table, const Case& problem, std::optional<Axis> ax
   if (const Setting* exact = table.find("exact")) unknown.exact = read_formula(*exact);
   if (Setting* boundary = table.find("boundary")) read_boundary(*boundary, problem, unknown);
   if (const Setting* holds = table.find("hold")) unknown.holds = read_holds(*holds);
-  if (const Setting* positive = table.find("positive")) {
-    if (!std::holds_alternative<bool>(positive->value)) refuse(*positive, "true or false");
-    unknown.is_positive = std::get<bool>(positive->value);
-  }
+  if (const Setting* positive = table.find("positive")) unknown.is_positive = as_flag(*positive);
+  unknown.units = read_units(table);
   return unknown;
 }
 
@@ -190,7 +189,7 @@ std::vector<Unknown> read_unknowns(Setting& table, const Case& problem) {
         table.where,
         fmt::format(R"(a field cannot be called "{0}", since the run file uses /{0})", table.key));
   check_keys(table, {"equation", "kind", "initial", "exact", "boundary", "hold", "initial_t", "initial_tt",
-                     "initial_ttt", "positive"});
+                     "initial_ttt", "positive", "units"});
   const Setting* kind = table.find("kind");
   if (kind == nullptr || as_choice(*kind, {"scalar", "vector"}) == "scalar")
     return {read_unknown(table, problem, std::nullopt)};

@@ -15,6 +15,7 @@
 #include "solver/cases/case_fields.hpp"
 #include "solver/cases/case_pinn.hpp"
 #include "solver/cases/case_tables.hpp"
+#include "solver/cases/case_units.hpp"
 #include "solver/cases/case_values.hpp"
 #include "solver/expressions/parser.hpp"
 #include "solver/operator.hpp"
@@ -56,7 +57,7 @@ std::vector<double> listed_frames(const Setting& times, double end) {
 }
 
 Timing read_timing(Setting& section) {
-  check_keys(section, {"end", "frames", "times", "scheme", "tolerance", "dt", "steady"});
+  check_keys(section, {"end", "frames", "times", "scheme", "tolerance", "dt", "steady", "units"});
   Timing timing;
   const double end = as_positive(required(section, "end"));
   const Setting* frames = one_of(section, "frames", "times");
@@ -189,6 +190,8 @@ Case parse_case(std::string_view text, const fs::path& file, std::span<const std
                      fmt::format(R"(no field evolves; give one an equation such as "{}_t = ...")",
                                  as_table(*fields).front().key));
   problem.time = read_timing(required(root, "time"));
+  problem.length_units = read_units(required(root, "grid"));
+  problem.time_units = read_units(required(root, "time"));
   problem.operator_name.where = root.where;
   if (Setting* solver = root.find("solver")) read_solver(*solver, problem);
   if (const Setting* probes = root.find("probes")) {

@@ -9,6 +9,7 @@
 
 #include "data/error.hpp"
 #include "data/settings/setting_values.hpp"
+#include "solver/cases/case_data.hpp"
 
 namespace equipde {
 namespace {
@@ -70,29 +71,21 @@ std::string square_suggestion(const Span& x, const Span& y) {
   return fmt::format("cells = [{}, {}] with y = [{}, {}]", x.cells, rows, y.low, y.low + rows * x.spacing());
 }
 
-Field read_rows(const FormulaOrFile& data, const Grid& whole, int begin, int end) {
-  const FieldSource& source = data.file.value();
-  FieldRows rows{begin, end};
-  if (data.array) {
-    data.array->require_finite(source.file);
-    rows.prepare(data.array->nx, data.array->ny);
-    if (rows.cells.ny > 0)
-      std::copy_n(data.array->row(rows.begin), rows.cells.values.size(), rows.cells.values.begin());
-  } else {
-    rows = read_field_rows(source, begin, end);
-  }
-  if (rows.cells.nx != whole.x.cells || rows.height != whole.y.cells) {
-    throw InputError(
-        fmt::format("{} has {} columns and {} rows, but cells = [{}, {}]; arrays are indexed [y, x]",
-                    source.file.string(), rows.cells.nx, rows.height, whole.x.cells, whole.y.cells));
-  }
-  return std::move(rows.cells);
+std::vector<std::array<double, 2>> points_in(const FieldView& array, const Table& table) {
+  const std::string where = fmt::format("{}: table \"{}\"", table.where, table.name);
+  if (array.nx != 2)
+    throw InputError(where,
+                     fmt::format("the array has {} columns; give it a row (x, y) for each point", array.nx));
+  array.require_finite(where);
+  std::vector<std::array<double, 2>> points(array.ny);
+  for (int i = 0; i < array.ny; ++i) points[i] = {array.row(i)[0], array.row(i)[1]};
+  return points;
 }
 
 }  // namespace
 
 Grid read_grid(const Setting& section) {
-  check_keys(section, {"x", "y", "cells", "periodic", "domain"});
+  check_keys(section, {"x", "y", "cells", "periodic", "domain", "units"});
   const Setting& cells = required(section, "cells");
   const auto counts = as_list(cells, "[along x, along y]", 2);
   const Span x = read_span(required(section, "x"), counts[0]);
@@ -118,10 +111,13 @@ Grid read_grid(const Setting& section) {
   return grid;
 }
 
-void bind_arrays(Case& problem, const std::map<std::string, FieldView>& arrays) {
+void bind_arrays(Case& problem, const std::map<std::string, FieldView>& arrays,
+                 const std::map<std::string, std::array<AxisLabels, 2>>& axes) {
   const auto bind = [&](FormulaOrFile& data) {
     for (const auto& [name, array] : arrays) {
-      if (data.file && data.file->file == problem.folder / name) data.array = array;
+      if (!data.file || data.file->file != problem.folder / name) continue;
+      data.array = array;
+      if (axes.contains(name)) data.file->axes = axes.at(name);
     }
   };
   for (Parameter& parameter : problem.parameters) bind(parameter.formula);
@@ -129,22 +125,17 @@ void bind_arrays(Case& problem, const std::map<std::string, FieldView>& arrays) 
     bind(unknown.initial);
     std::ranges::for_each(unknown.initial_derivatives, bind);
   }
+  for (Table& table : problem.tables) {
+    for (const auto& [name, array] : arrays) {
+      if (table.file && table.file->path == problem.folder / name) table.points = points_in(array, table);
+    }
+  }
 }
 
-Field read_cells(const FormulaOrFile& data, const Block& block) try {
-  const Grid& grid = block.grid;
-  Field cells(grid.x.cells, 0);
-  while (cells.ny < grid.y.cells) {  // On a periodic axis, a block may wrap around.
-    const int first = grid.whole_row(cells.ny);
-    Field part =
-        read_rows(data, block.whole, first, std::min(first + grid.y.cells - cells.ny, block.whole.y.cells));
-    if (part.ny == grid.y.cells) return part;
-    cells.values.insert(cells.values.end(), part.values.begin(), part.values.end());
-    cells.ny += part.ny;
-  }
+Field read_cells(const FormulaOrFile& data, const Block& block) {
+  Field cells = read_cells_with_gaps(data, block);
+  require_cells(data, block, cells, [](std::size_t /*cell*/) { return true; });
   return cells;
-} catch (const InputError& error) {
-  throw InputError(data.where, error.what());
 }
 
 }  // namespace equipde

@@ -36,9 +36,12 @@ const std::string& read_file_name(Setting& name) {
 
 FormulaOrFile read_formula_or_file(Setting& setting, const fs::path& folder) {
   if (!std::holds_alternative<Setting::Table>(setting.value)) return {read_formula(setting)};
-  check_keys(setting, {"file"});
+  check_keys(setting, {"file", "resample", "coordinates"});
   Setting& name = required(setting, "file");
-  return {{"", name.where}, FieldSource(read_file_name(name), folder)};
+  FieldSource source(read_file_name(name), folder);
+  if (const Setting* resample = setting.find("resample")) source.resample = as_flag(*resample);
+  if (const Setting* coordinates = setting.find("coordinates")) source.coordinates = as_flag(*coordinates);
+  return {{"", name.where}, std::move(source)};
 }
 
 const Setting* one_of(Setting& table, std::string_view a, std::string_view b) {

@@ -9,9 +9,10 @@
 
 #include "data/error.hpp"
 #include "kernels/random.hpp"
-#include "solver/case_grid.hpp"
+#include "solver/cases/case_data.hpp"
 #include "solver/cases/case_tables.hpp"
 #include "solver/equations/cell_means.hpp"
+#include "solver/expressions/calculus.hpp"
 
 namespace equipde {
 namespace {
@@ -71,8 +72,20 @@ void CaseScope::require_domain() {
   if (!problem_.domain || system_.domain) return;
   if (std::exchange(is_reading_domain_, true))
     throw InputError(problem_.domain->where, "the domain may not use an integral over itself");
-  system_.shape = region(*problem_.domain, "the domain");
+  Located<Expr> shape = region(*problem_.domain, "the domain");
+  // The domain sees a file's gaps, so that "height > 0" leaves them out.
+  for (const FileWithGaps& file : files_awaiting_domain_)
+    shape.value = substituted(shape.value, {{file.filled, tree_.cell_data({system_.grid, file.cells})}});
+  system_.shape = shape;
   system_.domain = std::make_shared<Regions>(system_.block, system_.shape, std::span<const Located<Expr>>());
+  for (const FileWithGaps& file : std::exchange(files_awaiting_domain_, {}))
+    require_cells_in_domain(*file.source, file.cells);
+}
+
+void CaseScope::require_cells_in_domain(const FormulaOrFile& source, const Field& cells) const {
+  require_cells(source, system_.block, cells, [&](std::size_t cell) {
+    return !system_.domain || system_.domain->owner(cell) != Regions::outside;
+  });
 }
 
 void CaseScope::define_parameter(const Parameter& parameter) {
@@ -140,7 +153,16 @@ Located<Expr> CaseScope::region(const Formula& formula, std::string_view role) {
 }
 
 Located<Expr> CaseScope::file_data(const FormulaOrFile& source) {
-  return {tree_.cell_data({system_.grid, read_cells(source, system_.block)}), source.where};
+  Field cells = read_cells_with_gaps(source, system_.block);
+  std::optional<Field> filled = with_gaps_filled(cells, system_.block);
+  if (!filled) return {tree_.cell_data({system_.grid, std::move(cells)}), source.where};
+  const Expr value = tree_.cell_data({system_.grid, std::move(*filled)});
+  if (problem_.domain && !system_.domain) {
+    files_awaiting_domain_.push_back({&source, std::move(cells), value.id});
+  } else {
+    require_cells_in_domain(source, cells);
+  }
+  return {value, source.where};
 }
 
 void CaseScope::check_size(Expr value, const std::string& where) const {

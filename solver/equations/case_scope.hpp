@@ -56,7 +56,14 @@ class CaseScope {
     bool is_in_progress = false;
   };
 
+  struct FileWithGaps {
+    const FormulaOrFile* source;
+    Field cells;
+    NodeId filled;
+  };
+
   void define_parameter(const Parameter& parameter);
+  void require_cells_in_domain(const FormulaOrFile& source, const Field& cells) const;
   Expr integral_of(Expr integrand, const std::string& where);
   int take_streams(const std::string& where);
 
@@ -66,6 +73,7 @@ class CaseScope {
   std::map<std::string, Promise, std::less<>> promises_;
   int depth_ = 0;
   bool is_reading_domain_ = false;
+  std::vector<FileWithGaps> files_awaiting_domain_;
   std::map<NodeId, Expr> integrals_;
   int noise_count_ = 0;
 };

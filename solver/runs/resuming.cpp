@@ -12,7 +12,7 @@
 #include "data/error.hpp"
 #include "data/settings/settings.hpp"
 #include "solver/case_file.hpp"
-#include "solver/case_grid.hpp"
+#include "solver/cases/case_data.hpp"
 #include "solver/cases/case_tables.hpp"
 
 namespace equipde {
@@ -45,7 +45,7 @@ void add_values(const Setting& setting, NamedLines& lines) {
 /// Row by row, so that the sum does not depend on how the rows are shared out.
 void add_data(const std::string& key, const FormulaOrFile& data, const Block& block, NamedLines& lines) {
   if (!data.file) return;
-  const Field cells = read_cells(data, block);
+  const Field cells = read_cells_with_gaps(data, block);
   std::vector<std::uint32_t> sums;
   for (int y = block.own.begin; y < block.own.end; ++y)
     sums.push_back(checksum(std::as_bytes(std::span(FieldView(cells).row(y), cells.nx))));

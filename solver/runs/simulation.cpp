@@ -12,6 +12,7 @@
 #include "solver/equations/materials.hpp"
 #include "solver/equations/stiffness.hpp"
 #include "solver/expressions/sampler.hpp"
+#include "solver/readout/outlines.hpp"
 #include "solver/readout/readout.hpp"
 #include "solver/runs/method.hpp"
 
@@ -252,6 +253,8 @@ Field Simulation::field(int unknown) const {
   read_rows(unknown, 0, result.values);
   return result;
 }
+
+Outlines Simulation::outlines() const { return outlines_of(state_->system); }
 
 double Simulation::integral(int index) const {
   Engine& engine = state_->engine;

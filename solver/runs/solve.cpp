@@ -6,6 +6,7 @@
 #include "data/error.hpp"
 #include "data/runs/run_reader.hpp"
 #include "solver/case_file.hpp"
+#include "solver/cases/case_units.hpp"
 #include "solver/runs/recorder.hpp"
 #include "solver/runs/resuming.hpp"
 #include "solver/runs/run_json.hpp"
@@ -87,6 +88,9 @@ Json solve_to_file(const Case& given, const RunOutput& output, const SolveOption
   const double start = simulation.time();
   RunHeader header = header_of(problem, simulation.used_operator());
   if (!store.saved()) header.settings = settings_of(problem, simulation.used_operator(), processes);
+  if (!store.saved())
+    header.notes = {units_by_dataset(problem), problem.probes.size() * problem.unknowns.size(),
+                    simulation.outlines()};
   Recorder recorder(problem, simulation, store, output.checkpoint_seconds);
   recorder.resume(saved.checkpoint, saved.frame_time, saved.sample_time);
   // The first poll tells the caller that stops are handled, which must hold once the file exists.

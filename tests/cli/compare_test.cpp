@@ -157,19 +157,12 @@ TEST_F(Compare, DrawsASingleCell) {
   EXPECT_THAT(read("out/comparison.png"), StartsWith(std::string(png_signature)));
 }
 
-TEST_F(Compare, NamesStayTextInTheCsvAndThePlotScript) {
-  const std::string name = "=\"`touch ran`@é_1\\.h5";
+TEST_F(Compare, NamesStayTextInTheCsvAndThePicture) {
+  const std::string name = "=\"`touch ran`%d%s%n@é_1\\.h5";
   std::filesystem::copy_file(EQUIPDE_SOURCE_DIR "/models/builtin/learned.h5", path(name));
   (void)run_json(command(fmt::format("--operators '{}'", name)));
   EXPECT_THAT(files(), ElementsAre(name, "out", "out/comparison.csv", "out/comparison.png", "wave.toml"));
-  EXPECT_THAT(read("out/comparison.csv"), HasSubstr("\n\"'=\"\"`touch ran`@é_1\\.h5\",u,"));
-}
-
-TEST_F(Compare, KeepsTheTableWhenGnuplotIsMissing) {
-  const Outcome outcome = run(command("--operators fd2"), "PATH=.");
-  EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.err, HasSubstr("gnuplot-nox"));
-  EXPECT_THAT(files(), ElementsAre("out", "out/comparison.csv", "wave.toml"));
+  EXPECT_THAT(read("out/comparison.csv"), HasSubstr("\n\"'=\"\"`touch ran`%d%s%n@é_1\\.h5\",u,"));
 }
 
 TEST_F(Compare, BadInputLeavesNoFolder) {

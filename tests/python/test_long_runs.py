@@ -342,6 +342,9 @@ def test_damage_anywhere_is_refused_or_harmless(sample, count):
         ("-o a.png --colormap=jet", "viridis"),
         ("-o a.png --size=100000", "--size"),
         ("-o a.gif --frame=1", "movie"),
+        ("-o a.png --line=0,0,0,1e9", "y = 1000000000 is not between"),
+        ("-o a.png --line=0,0,0,0", "two different points"),
+        ("-o a.png --arrows=u", "u is no vector"),
     ],
 )
 def test_plot_refuses_bad_options(sample, words, cause):

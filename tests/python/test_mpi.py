@@ -101,6 +101,20 @@ def test_the_run_file_does_not_depend_on_the_ranks(folder, words):
         assert folder.contents(f"{ranks}.h5") == folder.contents("1.h5")
 
 
+def test_resampled_files_with_gaps_and_their_outlines_do_not_depend_on_the_ranks(folder):
+    coarse = 1 + np.random.default_rng(0).random((29, 7))
+    coarse[13:16, 2:5] = np.nan
+    np.save(folder.path / "k.npy", coarse)
+    words = ['--set=parameters.k={file="k.npy[::-1]", resample=true}', "--set=grid.domain=k > 0"]
+    words += ["--set=fields.u.equation=u_t = div_grad(k, u) + (y > 9*x)"]
+    outlines = []
+    for ranks in (1, 3):
+        summary_of(folder.solve(ranks, f"{ranks}.h5", *words))
+        with h5py.File(folder.path / f"{ranks}.h5") as run:
+            outlines.append([run["case-outlines"][name][:].tobytes() for name in ("domain", "materials")])
+    assert (folder.contents("3.h5"), outlines[1]) == (folder.contents("1.h5"), outlines[0])
+
+
 @pytest.mark.parametrize("words", [[], ADAPTIVE], ids=["noisy", "adaptive"])
 def test_a_run_resumes_on_other_ranks(folder, words):
     summary_of(folder.solve(1, "whole.h5", *words))

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <fstream>
 #include <limits>
+#include <numeric>
 
 #include "data/files/input_file.hpp"
 #include "tests/support/refusal.hpp"
@@ -49,9 +50,9 @@ std::string npy(std::string_view type, std::string_view shape, const std::vector
 
 class FieldFile : public ::testing::Test {
  protected:
-  Field read(const std::string& name, std::string_view contents) {
+  Field read(const std::string& name, std::string_view contents, const std::string& slice = "") {
     std::ofstream(folder_ / name, std::ios::binary) << contents;
-    return read_field(FieldSource(folder_ / name));
+    return read_field(FieldSource((folder_ / name).string() + slice));
   }
 
   /// The message, without the folder.
@@ -142,19 +143,53 @@ TEST_F(FieldFile, AnHdf5RefusalSaysWhatTheFileHas) {
   EXPECT_THAT(sample_refusal("ramp.h5:/group"), HasSubstr("not a dataset"));
   EXPECT_THAT(sample_refusal("ramp.h5:/words"), HasSubstr("does not hold real numbers"));
   EXPECT_THAT(sample_refusal("ramp.h5:/stack"), HasSubstr("shape (3, 5, 7); choose a frame"));
-  EXPECT_THAT(sample_refusal("ramp.h5:/stack[3]"), HasSubstr("no frame 3"));
-  EXPECT_THAT(sample_refusal("ramp.h5:/u[0]"), HasSubstr("no frame 0"));
+  EXPECT_THAT(sample_refusal("ramp.h5:/stack[3]"), HasSubstr("outside an axis of length 3"));
+  EXPECT_THAT(sample_refusal("ramp.h5:/u[0]"), HasSubstr("must leave two axes"));
   EXPECT_THAT(sample_refusal("ramp.npy:/u"), HasSubstr("not an HDF5 file"));
 }
 
 TEST_F(FieldFile, MissingAndUnknownFilesAreRefused) {
   EXPECT_THAT(sample_refusal("absent.npy"), HasSubstr("absent.npy: no such file"));
   EXPECT_THAT(sample_refusal("."), HasSubstr("folder"));
-  EXPECT_THAT(refusal("a.xlsx", "PK"), HasSubstr("give a .npy, .csv or .png"));
+  EXPECT_THAT(refusal("a.xyz", "1"), HasSubstr("give a .npy, .csv or .png"));
+  EXPECT_THAT(refusal("a.xlsx", "PK"), HasSubstr("a spreadsheet; save its sheet as CSV"));
+  EXPECT_THAT(refusal("a.mat", "MATLAB 5.0"), HasSubstr("writematrix"));
+  EXPECT_THAT(refusal("a.txt", "north: 2\nsouth: 0\n1 2 3\n4 5 6\n"), HasSubstr("GRASS"));
 }
 
 TEST_F(FieldFile, NamesMayHaveColonsAndCapitals) {
   EXPECT_THAT(read("12:30.CSV", "1,2\n").values, ElementsAre(1, 2));
+}
+
+TEST_F(FieldFile, SlicesSelectAsNumPyDoes) {
+  std::vector<double> counting(24);
+  std::iota(counting.begin(), counting.end(), 0);
+  const auto sliced = [&](const std::string& slice) {
+    return read("a.npy", npy("<f8", "2, 1, 3, 4", counting), slice).values;
+  };
+  EXPECT_THAT(sliced("[-1, 0, 1:, :2]"), ElementsAre(16, 17, 20, 21));
+  EXPECT_THAT(sliced("[..., 1]"), ElementsAre(1, 5, 9, 13, 17, 21));
+  EXPECT_THAT(sliced("[0,0,::-1,-1:]"), ElementsAre(11, 7, 3));
+  for (const auto& [slice, message] : std::vector<std::pair<std::string, std::string>>{
+           {"", "choose a frame, by ending the name in a slice such as [-1, -1]"},
+           {"[2]", "outside an axis of length 2"},
+           {"[0, 0, 2:1]", "selects nothing"},
+           {"[0, 0, ::2]", "give each axis an index"},
+           {"[0, 0, 0]", "must leave two axes"},
+           {"[0, 0, :, :, :]", "too many indices"},
+       }) {
+    EXPECT_THAT(testing::refusal_of([&] { return sliced(slice); }), HasSubstr(message));
+  }
+}
+
+TEST_F(FieldFile, AnEsriGridListsTheNorthFirstUnderAnyName) {
+  const std::string header =
+      "NCOLS 3\r\nNROWS 2\r\nXLLCORNER 0\r\nYLLCORNER 0\r\nCELLSIZE 1\r\nNODATA_value -1\r\n";
+  for (const char* name : {"a.asc", "a.txt"}) {
+    EXPECT_THAT(read(name, header + "4 5\n6 1,5 2 3").values, ElementsAre(1.5, 2, 3, 4, 5, 6));
+    EXPECT_THAT(refusal(name, header + "4 -1 6\n1 2 3"), HasSubstr("[0, 1] is NaN or marked as missing"));
+    EXPECT_THAT(refusal(name, header + "4 5 6\n1 2"), HasSubstr("has 5 values, but nrows = 2 and ncols = 3"));
+  }
 }
 
 TEST_F(FieldFile, CsvGivesTheSameNumbersInEveryDialect) {
@@ -173,6 +208,7 @@ TEST_F(FieldFile, CsvGivesTheSameNumbersInEveryDialect) {
            "Plate; measured, by hand\nrun,3\n\na,b,c\n1.5,-2,3\n\n,,\n4,5,0.25\n\n",
            "# 1,2,3\n1.5,-2,3,\n4,5,0.25,\n",
            ",1.5,-2,3\n,4,5,0.25\n",
+           "File: ,plate.jpg\n\nFrame 1,1.5,-2,3\n,4,5,0.25\n",
            ",0,1,2\n0,1.5,-2,3\n1,4,5,0.25\n",
            "\"\",\"V1\",\"V2\",\"V3\"\n\"1\",1.5,-2,3\n\"2\",4,5,0.25\n",
        }) {
@@ -195,10 +231,11 @@ TEST_F(FieldFile, CsvFaultsAreRefusedWithTheirPosition) {
            {"1,2,3\n4,,6\n", "a.csv:2: column 2: the cell is empty"},
            {",2,3\n4,5,6\n", "a.csv:1: column 1: the cell is empty"},
            {"a,b,c\n1,2,\n4,5,\n", "a.csv:2: column 3: the cell is empty"},
-           {"1,2\n3,nan\n", "a.csv:2: column 2: \"nan\" is not a finite number"},
-           {"NA,NA\n3,4\n", "a.csv:1: column 1: \"NA\" is not a finite number"},
+           {"1,2\n3,nan\n", "a.csv:2: column 2: the value at [y, x] = [1, 1] is NaN"},
+           {"NA,NA\n3,4\n", "a.csv:1: column 1: the value at [y, x] = [0, 0] is NaN"},
            {"l,2,3\n4,5,6\n", "a.csv:1: column 1: \"l\" is not a number"},
            {"1,2\n#DIV/0!,4\n", "a.csv:2: column 1: \"#DIV/0!\" is not a number"},
+           {"Frame 1,1,2\n,3,4\nFrame 2,1,2\n,3,4\n", "a.csv:1: column 1: \"Frame 1\" is not a number"},
            {"a,b\n", "a.csv: the file has no rows of numbers"},
            {"", "a.csv: the file has no rows of numbers"},
            {std::string{'1', '\0', ',', '\0', '2', '\0'}, "a.csv: not UTF-8"},
