@@ -10,9 +10,9 @@ MOST_SOURCES_IN_A_FOLDER = 35
 # Lowest first. docs/architecture.md says what each one holds.
 LAYERS = [
     "kernels",
-    *(f"data/{name}" for name in "base files settings hdf5 formats runs pictures".split()),
-    *(f"solver/{name}" for name in "expressions devices operators cases equations engine".split()),
-    *(f"solver/{name}" for name in "stepping readout runs analysis".split()),
+    *(f"data/{name}" for name in ("base", "files", "settings", "hdf5", "formats", "runs", "pictures")),
+    *(f"solver/{name}" for name in ("expressions", "devices", "operators", "cases", "equations", "engine")),
+    *(f"solver/{name}" for name in ("stepping", "readout", "runs", "analysis")),
     "models",
     "cli",
     "python",

@@ -119,6 +119,7 @@ Expr varying_absorption(const System& system, const Equation& equation) {
 void check_supported(const Case& problem) {
   const std::string& where = problem.unknowns.front().equation.where;
   if (!problem.time.dt) throw InputError("the case has no time.dt, which is the step that a PINN learns");
+  if (problem.is_axisymmetric) throw InputError(where, "a PINN needs a plane; remove grid.geometry");
   if (problem.domain)
     throw InputError(problem.domain->where, "a PINN needs the whole rectangle; remove grid.domain");
   if (std::max(problem.grid.x.cells, problem.grid.y.cells) > most_cells_along)
@@ -141,6 +142,9 @@ void check_supported(const System& system) {
     if (equation.rate.value.depends(on_sums) || !system.boundary_sums.empty())
       throw InputError(equation.rate.where,
                        "a PINN sees only a cell's surroundings, so it cannot learn an integral");
+    if (std::ranges::any_of(equation.walls, [](const WallCondition& wall) { return !wall.parts.empty(); }))
+      throw InputError(equation.rate.where,
+                       "a PINN takes one value or gradient on each wall, which may use no other field");
     if (equation.rate.value.depends(on_noise))
       throw InputError(equation.rate.where, "a PINN cannot learn a step with noise() in it");
   }

@@ -28,13 +28,16 @@ struct Parameter {
 };
 
 struct Wall {
-  enum class Kind : std::uint8_t { value, gradient };  ///< The gradient is the outward normal derivative.
+  /// The gradient is the outward normal derivative, and the flux is what enters.
+  enum class Kind : std::uint8_t { value, gradient, flux };
 
   Kind kind = Kind::gradient;
   Formula formula{"0", ""};
   /// For a component of a vector: whether the formula gives the whole vector, or `sign` times this component.
   bool is_vector = false;
   double sign = 1;
+  std::optional<Formula> region;  ///< Where on the boundary it applies, if not everywhere.
+  std::vector<Wall> others;       ///< For the rest; the first that applies counts.
 
   [[nodiscard]] bool is_named() const { return !formula.where.empty(); }
 };
@@ -91,10 +94,21 @@ struct Probe {
   std::string where;
 };
 
-/// An expression whose integral over the domain is recorded.
+/// What enters a field through a boundary.
+struct Flow {
+  enum class Through : std::uint8_t { wall, edge, holds };
+
+  Located<std::string> field;
+  Through through = Through::wall;
+  Side side = Side::left;
+};
+
+/// A recorded integral: of the formula over the domain, or of a flow's flux times the formula over its
+/// boundary.
 struct Integral {
   std::string name;
   Formula formula;
+  std::optional<Flow> flow;
 };
 
 enum class Scheme : std::uint8_t { automatic, euler };
@@ -137,6 +151,7 @@ struct Case {
   std::string text;              ///< TOML that reproduces this case, overrides included.
   std::filesystem::path folder;  ///< Files are found relative to this.
   Grid grid;
+  bool is_axisymmetric = false;   ///< Whether x is the radius of a body of revolution, and y its axis.
   std::optional<Formula> domain;  ///< The cells where it is zero are left out.
   std::vector<Parameter> parameters;
   std::vector<Table> tables;

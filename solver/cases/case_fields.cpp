@@ -16,6 +16,7 @@ namespace equipde {
 namespace {
 
 constexpr int max_initial_derivative = 3;
+constexpr std::size_t max_parts = 64;
 constexpr PerSide<std::string_view> side_names{"left", "right", "bottom", "top"};
 
 /// Keys that other tools have for a boundary, and what to write.
@@ -24,11 +25,11 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 12> foreign_
     {"fixed", "value"},
     {"neumann", "gradient, the derivative along the outward normal"},
     {"derivative", "gradient, the derivative along the outward normal"},
-    {"flux", R"(the entering flux q as gradient = "q / k")"},
-    {"robin", R"x(gradient = "-h/k * (u - ambient)")x"},
-    {"mixed", R"x(gradient = "-h/k * (u - ambient)")x"},
-    {"convection", R"x(gradient = "-h/k * (u - ambient)")x"},
-    {"insulated", "gradient = 0"},
+    {"heat_flux", "flux, which is what enters"},
+    {"robin", R"x(flux = "h * (ambient - u)")x"},
+    {"mixed", R"x(flux = "h * (ambient - u)")x"},
+    {"convection", R"x(flux = "h * (ambient - u)")x"},
+    {"insulated", "flux = 0"},
     {"periodic", "grid.periodic"},
     {"normal", R"(value or gradient, or for a vector field set kind = "vector")"},
     {"tangent", R"(value or gradient, or for a vector field set kind = "vector")"},
@@ -60,28 +61,55 @@ Wall read_wall_component(Setting& wall, Side side, Axis axis) {
 }
 
 /// Without a side it is the domain's edge.
-Wall read_wall(Setting& wall, const Unknown& unknown, std::optional<Side> side) {
-  const std::string_view expected =
-      unknown.component ? "{ value = ... }, { gradient = ... }, { normal = ... } or { tangent = ... }"
-                        : "{ value = ... } or { gradient = ... }";
+Wall read_vector_wall(Setting& wall, Axis axis, std::optional<Side> side) {
+  constexpr std::string_view expected =
+      "{ value = ... }, { gradient = ... }, { normal = ... } or { tangent = ... }";
   if (!std::holds_alternative<Setting::Table>(wall.value)) refuse(wall, expected);
-  if (unknown.component) {
-    check_wall_keys(wall, {"value", "gradient", "normal", "tangent"});
-    for (const char* whole : {"value", "gradient"}) {
-      for (const char* part : {"normal", "tangent"}) one_of(wall, whole, part);
-    }
-  } else {
-    check_wall_keys(wall, {"value", "gradient"});
+  check_wall_keys(wall, {"value", "gradient", "normal", "tangent"});
+  for (const char* whole : {"value", "gradient"}) {
+    for (const char* part : {"normal", "tangent"}) one_of(wall, whole, part);
   }
   if (const Setting* given = one_of(wall, "value", "gradient"))
-    return {given->key == "value" ? Wall::Kind::value : Wall::Kind::gradient, read_formula(*given),
-            unknown.component.has_value()};
+    return {given->key == "value" ? Wall::Kind::value : Wall::Kind::gradient, read_formula(*given), true};
   if (as_table(wall).empty()) refuse(wall, expected);
   if (!side)
     throw InputError(
         wall.where,
         "normal and tangent are for the box's walls; give the domain's edge a value or a gradient");
-  return read_wall_component(wall, *side, unknown.component->axis);
+  return read_wall_component(wall, *side, axis);
+}
+
+Wall read_scalar_wall(Setting& wall) {
+  constexpr std::string_view expected = "{ value = ... }, { flux = ... } or { gradient = ... }";
+  if (!std::holds_alternative<Setting::Table>(wall.value)) refuse(wall, expected);
+  check_wall_keys(wall, {"value", "flux", "gradient", "where"});
+  one_of(wall, "value", "gradient");
+  one_of(wall, "value", "flux");
+  const Setting* slope = one_of(wall, "gradient", "flux");
+  const Setting* given = slope != nullptr ? slope : wall.find("value");
+  if (given == nullptr) refuse(wall, expected);
+  Wall read{
+      slope == nullptr ? Wall::Kind::value : (slope->key == "flux" ? Wall::Kind::flux : Wall::Kind::gradient),
+      read_formula(*given)};
+  if (const Setting* region = wall.find("where")) read.region = read_formula(*region);
+  return read;
+}
+
+Wall read_wall(Setting& wall, const Unknown& unknown, std::optional<Side> side) {
+  if (unknown.component) return read_vector_wall(wall, unknown.component->axis, side);
+  auto* list = std::get_if<Setting::List>(&wall.value);
+  if (list == nullptr || list->items.empty()) return read_scalar_wall(wall);
+  if (list->items.size() > max_parts) refuse(wall, fmt::format("at most {} conditions", max_parts));
+  Wall first = read_scalar_wall(list->items.front());
+  for (Setting& item : std::span(list->items).subspan(1)) {
+    if (!(first.others.empty() ? first : first.others.back()).region)
+      throw InputError(
+          item.where,
+          fmt::format("in {}, only the last condition may lack a `where`, since it takes all the rest",
+                      wall.path));
+    first.others.push_back(read_scalar_wall(item));
+  }
+  return first;
 }
 
 void read_boundary(Setting& boundary, const Case& problem, Unknown& unknown) {
@@ -94,7 +122,14 @@ void read_boundary(Setting& boundary, const Case& problem, Unknown& unknown) {
   };
   for (const Side side : all_sides) {
     Setting* named = boundary.find(side_names[index_of(side)]);
-    if (!problem.grid.along(normal_of(side)).periodic) {
+    if (side == Side::left && problem.is_axisymmetric && problem.grid.x.low == 0) {
+      if (named != nullptr)
+        throw InputError(named->where, "there is no left wall, since x = 0 is the body's axis; remove it");
+      if (unknown.component)
+        unknown.walls[index_of(side)] = {
+            unknown.component->axis == Axis::x ? Wall::Kind::value : Wall::Kind::gradient,
+            {"0", boundary.where}};
+    } else if (!problem.grid.along(normal_of(side)).periodic) {
       unknown.walls[index_of(side)] = own_or_rest(named, side);
     } else if (named != nullptr) {
       throw InputError(named->where,
@@ -171,7 +206,10 @@ Unknown read_unknown(Setting& table, const Case& problem, std::optional<Axis> ax
     }
   }
   if (const Setting* exact = table.find("exact")) unknown.exact = read_formula(*exact);
-  if (Setting* boundary = table.find("boundary")) read_boundary(*boundary, problem, unknown);
+  Setting none{.where = table.where};
+  Setting* boundary = table.find("boundary");
+  if (boundary != nullptr || !unknown.is_defined)
+    read_boundary(boundary != nullptr ? *boundary : none, problem, unknown);
   if (const Setting* holds = table.find("hold")) unknown.holds = read_holds(*holds);
   if (const Setting* positive = table.find("positive")) unknown.is_positive = as_flag(*positive);
   unknown.units = read_units(table);
@@ -194,6 +232,37 @@ std::vector<Unknown> read_unknowns(Setting& table, const Case& problem) {
   if (kind == nullptr || as_choice(*kind, {"scalar", "vector"}) == "scalar")
     return {read_unknown(table, problem, std::nullopt)};
   return {read_unknown(table, problem, Axis::x), read_unknown(table, problem, Axis::y)};
+}
+
+Integral read_flow(const Setting& entry, const Case& problem) {
+  if (!std::holds_alternative<Setting::Table>(entry.value))
+    refuse(entry, R"({ field = "T", through = "left" })");
+  check_keys(entry, {"field", "through", "where"});
+  const Setting& field = required(entry, "field");
+  std::vector<std::string> names;
+  for (const Unknown& unknown : problem.unknowns) {
+    if (!unknown.is_defined) names.push_back(unknown.name);
+  }
+  const auto unknown = std::ranges::find(problem.unknowns, as_text(field), &Unknown::name);
+  if (unknown == problem.unknowns.end() || unknown->is_defined)
+    throw InputError(field.where, unknown_choice("evolving field", as_text(field), names));
+
+  const Setting& through = required(entry, "through");
+  const std::string& name = as_choice(through, {"left", "right", "bottom", "top", "edge", "hold"});
+  Flow flow{
+      {unknown->name, field.where},
+      name == "edge" ? Flow::Through::edge : (name == "hold" ? Flow::Through::holds : Flow::Through::wall)};
+  if (flow.through == Flow::Through::wall)
+    flow.side = static_cast<Side>(std::ranges::find(side_names, name) - side_names.begin());
+  const bool exists = flow.through == Flow::Through::wall
+                          ? !problem.grid.along(normal_of(flow.side)).periodic
+                          : (name == "edge" ? problem.domain.has_value() : !unknown->holds.empty());
+  if (!exists)
+    throw InputError(through.where,
+                     fmt::format(R"(field "{}" has no {}{} for a flow to cross)", unknown->name, name,
+                                 flow.through == Flow::Through::wall ? " wall" : ""));
+  const Setting* region = entry.find("where");
+  return {entry.key, region != nullptr ? read_formula(*region) : Formula{"1", entry.where}, flow};
 }
 
 }  // namespace equipde

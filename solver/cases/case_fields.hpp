@@ -1,4 +1,4 @@
-// One [fields.NAME] table of a case file.
+// The fields of a case file, and the flows through their boundaries.
 #pragma once
 
 #include <vector>
@@ -10,5 +10,8 @@ namespace equipde {
 
 /// A scalar, or a vector's two components. `problem` has its grid and domain. Throws InputError.
 [[nodiscard]] std::vector<Unknown> read_unknowns(Setting& table, const Case& problem);
+
+/// An entry of [flows], for a `problem` that has its fields. Throws InputError.
+[[nodiscard]] Integral read_flow(const Setting& entry, const Case& problem);
 
 }  // namespace equipde

@@ -145,7 +145,7 @@ void add_names(const Setting& setting, std::set<std::string, std::less<>>& names
 /// Setting a parameter that nothing uses would change nothing, and is most likely a slip.
 void check_assigned_parameters(const Case& problem, const Setting& root) {
   std::set<std::string, std::less<>> used;
-  for (const char* section : {"parameters", "fields", "integrals"}) {
+  for (const char* section : {"parameters", "fields", "integrals", "flows"}) {
     if (const Setting* formulas = root.find(section)) add_names(*formulas, used);
   }
   if (const Setting* domain = required(root, "grid").find("domain")) add_names(*domain, used);
@@ -165,11 +165,17 @@ void check_assigned_parameters(const Case& problem, const Setting& root) {
 Case parse_case(std::string_view text, const fs::path& file, std::span<const std::string> overrides) {
   Setting root = parse_settings(text, file);
   for (const std::string& assignment : overrides) assign(root, assignment);
-  check_keys(root,
-             {"grid", "parameters", "tables", "fields", "time", "solver", "probes", "integrals", "pinn"});
+  check_keys(root, {"grid", "parameters", "tables", "fields", "time", "solver", "probes", "integrals",
+                    "flows", "pinn"});
 
   Case problem{.folder = file.parent_path(), .grid = read_grid(required(root, "grid"))};
   if (const Setting* domain = required(root, "grid").find("domain")) problem.domain = read_formula(*domain);
+  if (const Setting* geometry = required(root, "grid").find("geometry")) {
+    problem.is_axisymmetric = as_choice(*geometry, {"plane", "axisymmetric"}) == "axisymmetric";
+    if (problem.is_axisymmetric && (problem.grid.x.low < 0 || problem.grid.x.periodic))
+      throw InputError(geometry->where,
+                       "x is the radius of an axisymmetric body, so it cannot be negative or periodic");
+  }
   if (Setting* parameters = root.find("parameters")) {
     for (Setting& entry : as_table(*parameters)) {
       problem.parameters.push_back({entry.key, read_formula_or_file(entry, problem.folder)});
@@ -200,6 +206,9 @@ Case parse_case(std::string_view text, const fs::path& file, std::span<const std
   if (const Setting* integrals = root.find("integrals")) {
     for (const Setting& entry : as_table(*integrals))
       problem.integrals.push_back({entry.key, read_formula(entry)});
+  }
+  if (const Setting* flows = root.find("flows")) {
+    for (const Setting& entry : as_table(*flows)) problem.integrals.push_back(read_flow(entry, problem));
   }
   if (Setting* pinn = root.find("pinn")) {
     one_of(*pinn, "steps", "seconds");

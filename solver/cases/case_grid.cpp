@@ -85,7 +85,7 @@ std::vector<std::array<double, 2>> points_in(const FieldView& array, const Table
 }  // namespace
 
 Grid read_grid(const Setting& section) {
-  check_keys(section, {"x", "y", "cells", "periodic", "domain", "units"});
+  check_keys(section, {"x", "y", "cells", "periodic", "domain", "geometry", "units"});
   const Setting& cells = required(section, "cells");
   const auto counts = as_list(cells, "[along x, along y]", 2);
   const Span x = read_span(required(section, "x"), counts[0]);

@@ -36,9 +36,10 @@ Engine::Engine(const System& system, const StencilOperator& op, const SweeperSet
   for (int f = 0; f < system.size(); ++f) {
     const Regions* regions = system.equations[f].regions.get();
     for (int owner = 0; regions != nullptr && owner < regions->owner_count(); ++owner) {
-      const auto [kind, data, is_named] = system.equations[f].condition_on(owner);
+      const WallCondition condition = system.equations[f].condition_on(owner);
+      const Located<Expr>& data = condition.data;
       const std::span<const Cut> cuts = regions->cuts(owner);
-      if (kind != Wall::Kind::value || cuts.empty()) continue;
+      if (condition.kind != Wall::Kind::value || cuts.empty()) continue;
       outlines_.push_back({f, data.value.depends(on_cell) ? cuts : cuts.first(1),
                            PointSampler(data.value, sums_), data.value.depends(on_arguments | on_sums)});
     }

@@ -13,6 +13,7 @@
 #include "solver/cases/case_tables.hpp"
 #include "solver/equations/cell_means.hpp"
 #include "solver/expressions/calculus.hpp"
+#include "solver/equations/wall_geometry.hpp"
 
 namespace equipde {
 namespace {
@@ -25,7 +26,7 @@ Expr normal_from(Expr first, Expr second) {
 /// Of a formula in x and y, by the midpoint rule like the engine's.
 double static_integral(Expr integrand, const System& system) {
   const Block& block = system.block;
-  const Field cells = sample_cells(cell_means(integrand, system), block.grid);
+  const Field cells = sample_cells(swept_length(*integrand.tree) * system.volume() * cell_means(integrand, system), block.grid);
   std::vector<double> rows;
   for (int y = block.own.begin; y < block.own.end; ++y) {
     long double sum = 0;
@@ -49,7 +50,7 @@ CaseScope::CaseScope(const Case& problem, System& system)
 
 void CaseScope::promise(const std::string& name, const std::string& where, std::string remedy,
                         std::function<void()> define) {
-  if (!promises_.try_emplace(name, where, std::move(remedy), std::move(define)).second)
+  if (!promises_.try_emplace(name, Promise{where, std::move(remedy), std::move(define)}).second)
     throw InputError(where, fmt::format("the name \"{}\" is already in use; choose another", name));
 }
 
@@ -78,6 +79,7 @@ void CaseScope::require_domain() {
     shape.value = substituted(shape.value, {{file.filled, tree_.cell_data({system_.grid, file.cells})}});
   system_.shape = shape;
   system_.domain = std::make_shared<Regions>(system_.block, system_.shape, std::span<const Located<Expr>>());
+  system_.cut_cells = cut_cells_of(system_.block, system_.shape->value, *system_.domain);
   for (const FileWithGaps& file : std::exchange(files_awaiting_domain_, {}))
     require_cells_in_domain(*file.source, file.cells);
 }

@@ -135,8 +135,7 @@ Expr initial_cell_means(Expr written, const System& system) {
   return means == at_start ? written : means;
 }
 
-Expr face_means(const SystemField& field, Side side, const System& system) {
-  const WallCondition& wall = field.walls[index_of(side)];
+Expr face_means(Expr written, std::optional<Expr> conductivity, Side side, const System& system) {
   Tree& tree = *system.tree;
   Grid strip = system.block.whole;
   GridAxis& normal = normal_of(side) == Axis::x ? strip.x : strip.y;
@@ -149,18 +148,14 @@ Expr face_means(const SystemField& field, Side side, const System& system) {
   std::optional<Expr> region = outline_of(system);
   if (region) region = on_wall(*region);
 
-  // What must add up is the flux, for which a gradient is multiplied by the conductivity at the face's
-  // centre.
-  const bool has_material =
-      wall.kind == Wall::Kind::gradient && field.conductivity && is_profile(*field.conductivity);
-  const Expr k = has_material ? *field.conductivity : tree.constant(1);
-  const Expr data = on_wall(times(wall.data.value, k));
+  const Expr k = conductivity && is_profile(*conductivity) ? *conductivity : tree.constant(1);
+  const Expr data = on_wall(times(written, k));
   const Expr means = with_means(data, [&](Expr profile) {
     const std::optional<Field> faces = means_of(profile, region, Block(strip, Communicator::alone()));
     if (!faces || !std::ranges::all_of(faces->values, is_finite)) return profile;
     return along_wall(faces->values, strip, tangent_of(side), tree);
   });
-  return means == data ? wall.data.value : call(Op::gate, on_wall(k), means / on_wall(k));
+  return means == data ? written : call(Op::gate, on_wall(k), means / on_wall(k));
 }
 
 }  // namespace equipde

@@ -1,5 +1,7 @@
 #include "solver/equations/flux_form.hpp"
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "solver/expressions/calculus.hpp"
@@ -53,6 +55,22 @@ Expr second_difference(const Conductances& k, Expr u, Axis axis) {
 
 }  // namespace
 
+std::span<const MeanPoint> mean_rule(Expr k, std::span<const int> slots) {
+  static constexpr std::array<MeanPoint, 1> midpoint{{{0.5, 1}}};
+  static constexpr double offset = 0.3872983346207417;  // √15 / 10
+  static constexpr std::array<MeanPoint, 3> gauss{
+      {{0.5 - offset, 5.0 / 18}, {0.5, 8.0 / 18}, {0.5 + offset, 5.0 / 18}}};
+  const auto passes = [&](Expr part) {
+    return part.node().kind == Node::Kind::slot && std::ranges::count(slots, part.node().index) > 0;
+  };
+  for (const Expr part : pointwise_inputs(k)) {
+    if (!passes(part)) continue;
+    const std::optional<Expr> slope = coefficient_of(k, part);
+    if (!slope || std::ranges::any_of(pointwise_inputs(*slope), passes)) return gauss;
+  }
+  return midpoint;
+}
+
 Expr harmonic_mean(Expr a, Expr b) {
   if (a == b) return a;
   const Expr total = call(Op::max, call(Op::abs, a) + call(Op::abs, b), tiny);
@@ -60,7 +78,7 @@ Expr harmonic_mean(Expr a, Expr b) {
 }
 
 Conductances Conductances::of(Expr k, const std::map<NodeId, Expr>& averaged,
-                              const std::map<NodeId, Expr>& local) {
+                              const std::map<NodeId, Expr>& local, std::span<const MeanPoint> rule) {
   const auto in_cell = [&](Offset cell, auto mean) {
     if (averaged.empty()) return shift(substituted(k, local), cell);
     std::map<NodeId, Expr> values;
@@ -69,8 +87,14 @@ Conductances Conductances::of(Expr k, const std::map<NodeId, Expr>& averaged,
     return substituted(k, values);
   };
   const auto on_face = [&](Offset beyond) {
-    const auto mean = [&](Expr value) { return 0.5 * (value + shift(value, beyond)); };
-    return harmonic_mean(in_cell({}, mean), in_cell(beyond, mean));
+    Expr total = k.tree->constant(0);
+    for (const MeanPoint point : rule) {
+      const auto between = [&](Expr value) {
+        return (1 - point.share) * value + point.share * shift(value, beyond);
+      };
+      total = total + point.weight * harmonic_mean(in_cell({}, between), in_cell(beyond, between));
+    }
+    return total;
   };
   const auto mean = [](Expr value) { return 0.25 * over_corner(Op::add, value); };
   return {on_face(to_right), on_face(to_top),
@@ -87,6 +111,12 @@ Conductances Conductances::within(Expr is_open) const {
           corner * over_corner(Op::multiply, is_open)};
 }
 
+void Conductances::add_diagonals(Expr share, Expr is_open) {
+  const Expr mean = 0.5 * share * ((right + shift(right, to_top)) + (top + shift(top, to_right)));
+  diagonals = {mean * (is_open * shift(is_open, to_corner)),
+               mean * (shift(is_open, to_right) * shift(is_open, to_top))};
+}
+
 Expr Conductances::on(Side side) const {
   const Expr high = normal_of(side) == Axis::x ? right : top;
   return is_low(side) ? shift(high, face_offsets[index_of(side)]) : high;
@@ -94,15 +124,32 @@ Expr Conductances::on(Side side) const {
 
 Expr rise(Expr u, Side side) { return shift(u, face_offsets[index_of(side)]) - u; }
 
-Expr flux_divergence(const Conductances& k, Expr u) {
+Expr flux_divergence(const Conductances& k, Expr u, const std::array<Expr, 2>& ramp) {
   const auto [factor, cross] = conducted(k.corner, twist(u));
-  return second_difference(k, u, Axis::x) + second_difference(k, u, Axis::y) +
-         factor / 6 * around_cell(Op::subtract, cross);
+  Expr sum = second_difference(k, u, Axis::x) + second_difference(k, u, Axis::y) +
+             factor / 6 * around_cell(Op::subtract, cross);
+  sum = sum + ramp[0] * (k.right - k.on(Side::left)) + ramp[1] * (k.top - k.on(Side::bottom));
+  if (!k.diagonals) return sum;
+  const Expr rising = (*k.diagonals)[0] * (shift(u, to_corner) - u + (ramp[0] + ramp[1]));
+  const Expr falling = (*k.diagonals)[1] * (shift(u, to_top) - shift(u, to_right) + (ramp[1] - ramp[0]));
+  return sum + ((rising - shift(rising, {-1, -1})) + (shift(falling, {-1, 0}) - shift(falling, {0, -1})));
+}
+
+Expr corner_flux(const Conductances& k, Expr u, Side first, Side second) {
+  const auto is_at = [&](Side side) { return first == side || second == side; };
+  return (is_low(first) == is_low(second) ? 1.0 : -1.0) / 6 *
+         shift(k.corner * twist(u), {is_at(Side::left) ? -1 : 0, is_at(Side::bottom) ? -1 : 0});
 }
 
 Expr flux_gain(const Conductances& k) {
   Expr faces = k.corner.tree->constant(0);
   for (const Side side : all_sides) faces = faces + call(Op::abs, k.on(side));
+  if (k.diagonals) {
+    const auto [rising, falling] = *k.diagonals;
+    for (const Expr each :
+         {rising, shift(rising, {-1, -1}), shift(falling, {-1, 0}), shift(falling, {0, -1})})
+      faces = faces + call(Op::abs, each);
+  }
   // Corners take from the faces' weights, as long as k is positive.
   return 2 * faces - 1.0 / 3 * around_cell(Op::add, k.corner);
 }

@@ -1,6 +1,7 @@
 // The discretizer's part for fluxes that are no isotropic diffusion: transport, and diffusion by a tensor.
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "data/error.hpp"
 #include "kernels/stencil.hpp"
@@ -13,9 +14,6 @@ namespace {
 
 using Role = Sensitivity::Role;
 
-Side low_side(Axis axis) { return axis == Axis::x ? Side::left : Side::bottom; }
-Side high_side(Axis axis) { return axis == Axis::x ? Side::right : Side::top; }
-Offset towards(Side side) { return face_offsets[index_of(side)]; }
 Derivative derivative_along(Axis axis) { return axis == Axis::x ? Derivative::dx : Derivative::dy; }
 
 Expr second_derivative(Axis first, Axis second, Expr u) {
@@ -25,43 +23,39 @@ Expr second_derivative(Axis first, Axis second, Expr u) {
 
 }  // namespace
 
-bool Discretizer::is_closed(Expr term, Side side) const {
-  const auto is_named = [&](int slot) { return system_.field_in(slot).walls[index_of(side)].is_named; };
+PerSide<bool> Discretizer::closed_walls(Expr term) const {
+  const FluxTerm form = term.node().flux_term();
   const std::vector<int> slots = slots_in(term.b());
-  return term.node().flux_term().is_bounded && !system_.block.whole.along(normal_of(side)).periodic &&
-         !slots.empty() && std::ranges::none_of(slots, is_named);
-}
-
-void Discretizer::note_drift(int unknown, Expr written_rate) {
-  bool diffuses = false;
-  bool drifts = false;
-  for (const NodeId id : tree_.below({&written_rate.id, 1})) {
-    const Expr term{&tree_, id};
-    if (!term.node().is_stencil() || std::ranges::count(slots_in(term.b()), unknown) == 0) continue;
-    diffuses = diffuses || is_second_derivative(term.node());
-    if (term.node().kind != Node::Kind::flux || term.node().flux_term().inner) continue;
-    const Axis axis = term.node().flux_term().outer;
-    drifts = drifts || is_closed(term, low_side(axis)) || is_closed(term, high_side(axis));
+  PerSide<bool> is_closed = form.closure.is_closed;
+  for (const Side side : all_sides) {
+    if (!walls_.has(side) || is_closed[index_of(side)]) continue;
+    bool is_named = slots.empty();
+    for (const int slot : slots) {
+      const WallCondition& wall = system_.field_in(slot).walls[index_of(side)];
+      is_named = is_named || wall.is_named;
+      if (wall.has_ghosts || normal_of(side) != form.outer) continue;
+      throw InputError(
+          wall.data.where,
+          "with transport or a matrix, a wall takes one value, one flux, or a gradient in its own field");
+    }
+    // Diffusion within another term has no balance to close it.
+    is_closed[index_of(side)] = form.is_bounded && form.inner && !is_named;
   }
-  if (diffuses && drifts) piling_up_.insert(unknown);
-}
-
-bool Discretizer::needs_flux_form(Expr u) const {
-  return regions_of(u) != nullptr ||
-         std::ranges::any_of(slots_in(u), [&](int slot) { return piling_up_.contains(slot); });
+  return is_closed;
 }
 
 Expr Discretizer::directed_diffusion(Expr term) {
-  const auto [outer, inner, scheme, is_bounded] = term.node().flux_term();
+  const auto [outer, inner, scheme, is_bounded, closure] = term.node().flux_term();
   const Expr k = term.a();
   const Expr u = term.b();
   const Regions* regions = regions_of(u);
-  const bool has_closed_wall =
-      std::ranges::any_of(all_sides, [&](Side side) { return is_closed(term, side); });
+  const bool has_closed_wall = std::ranges::any_of(closed_walls(term), std::identity());
   const bool takes_stencils = scheme == FluxTerm::Scheme::stencils ||
                               (scheme == FluxTerm::Scheme::stencils_unless_closed && !has_closed_wall);
-  if (takes_stencils && !needs_flux_form(u)) return k * second_derivative(outer, *inner, value(u, true));
-  if (regions == nullptr) return through_faces(term, nullptr);
+  if (takes_stencils && regions == nullptr && !closure.takes_flux_form && !tree_.is_axisymmetric)
+    return k * second_derivative(outer, *inner, value(ramped(u).rest, true));
+  if (regions == nullptr || closure.is_closed_at_edge)
+    return through_faces(term, system_.domain.get()) / system_.volume();
 
   for (const int slot : slots_in(u)) {
     const WallCondition& edge = system_.field_in(slot).edge;
@@ -70,21 +64,25 @@ Expr Discretizer::directed_diffusion(Expr term) {
                      "a gradient on the domain's edge does not settle the flux of diffusion that depends on "
                      "direction; give a value there, or leave the edge insulated");
   }
-  const Expr scale = slowing(*regions, u);
+  const Expr scale =
+      slowing(*regions, u, false) / (is_fixed_on_edge(u) ? tree_.constant(1) : system_.volume());
   if (outer != inner) return scale * through_faces(term, regions);
-  const OutlineFlux outline = outline_flux(k, u, *regions, outer);
-  return scale * (through_faces(term, regions) + std::pow(system_.grid.spacing, -2) * outline.flux);
+  const OutlineFlux outline = outline_flux(k, u, *regions, {outer});
+  return scale * (through_faces(term, regions) +
+                  std::pow(system_.grid.spacing, -2) * outline.flux / swept_length(tree_));
 }
 
 Expr Discretizer::transport(Expr term) {
   const FluxTerm form = term.node().flux_term();
   const GridAxis& axis = system_.block.whole.along(form.outer);
   const bool is_narrow = !axis.periodic && axis.cells < Stencil::max_radius;
-  if (form.scheme != FluxTerm::Scheme::faces && !needs_flux_form(term) && !is_narrow)
+  const bool takes_flux_form =
+      form.closure.takes_flux_form || regions_of(term) != nullptr || tree_.is_axisymmetric;
+  if (form.scheme != FluxTerm::Scheme::faces && !takes_flux_form && !is_narrow)
     return reflected_at_closed_walls(term);
 
   Expr result = through_faces(term, system_.domain.get());
-  if (system_.domain) result = result + through_edge(term);
+  if (system_.domain) result = (result + through_edge(term)) / system_.volume();
   if (form.scheme != FluxTerm::Scheme::faces)
     tree_.describe(
         result, {{tree_.constant(2 / system_.grid.spacing), value(term.a(), true), Role::first_derivative}});
@@ -98,8 +96,8 @@ Expr Discretizer::reflected_at_closed_walls(Expr term) {
   Expr past_closed = tree_.constant(0);
   Expr past_open = past_closed;
   for (const Side side : {low_side(axis), high_side(axis)}) {
-    const Expr wall = inside_wall(side, 0);
-    Expr& is_past = is_closed(term, side) ? past_closed : past_open;
+    const Expr wall = walls_.inside(side, 0);
+    Expr& is_past = closed_walls(term)[index_of(side)] ? past_closed : past_open;
     is_past = is_past + (is_low(side) ? call(Op::less, position, wall) : call(Op::less, wall, position));
   }
   const Expr flux = value(term.a(), true);
@@ -113,26 +111,26 @@ Expr Discretizer::reflected_at_closed_walls(Expr term) {
   return result;
 }
 
-/// The difference of the fluxes through a cell's two faces. Those on an outline of `regions` carry none.
-Expr Discretizer::through_faces(Expr term, const Regions* regions) {
-  const auto [outer, inner, scheme, is_bounded] = term.node().flux_term();
-  const double h = system_.grid.spacing;
+/// Through each cell's high face. Closed walls and outlines of `regions` carry none.
+Expr Discretizer::face_flux(Expr term, const Regions* regions) {
+  const FluxTerm form = term.node().flux_term();
   Expr flux = on_faces(term.a(), term, regions);
-  if (inner) flux = flux * gradient_on_faces(term.b(), *inner, term, regions);
-
-  Expr is_open = tree_.constant(1);
-  for (const Side side : {low_side(outer), high_side(outer)}) {
-    if (!is_closed(term, side)) continue;
-    const Expr before_wall = inside_wall(side, is_low(side) ? -0.5 : 0.5);
-    is_open =
-        is_open * call(Op::less, tree_.constant(h / 2), call(Op::abs, tree_.coordinate(outer) - before_wall));
-  }
+  if (form.inner) flux = flux * gradient_on_faces(term.b(), *form.inner, term, regions);
+  Expr is_open = walls_.is_open(form.outer, closed_walls(term));
   if (regions != nullptr) {
     const Expr is_free = indicator(*regions, Regions::free);
-    is_open = is_open * (is_free * shift(is_free, towards(high_side(outer))));
+    is_open = is_open * (is_free * shift(is_free, towards(high_side(form.outer))));
   }
-  flux = call(Op::gate, is_open, flux);
-  return (1 / h) * (flux - shift(flux, towards(low_side(outer))));
+  const bool is_whole = form.inner && is_fixed_on_edge(term.b());
+  return call(Op::gate, is_open, is_whole ? flux : aperture(form.outer) * flux);
+}
+
+Expr Discretizer::through_faces(Expr term, const Regions* regions) {
+  const FluxTerm form = term.node().flux_term();
+  const auto share = [&](Side side) { return form.is_bounded ? walls_.face_share(side) : tree_.constant(1); };
+  const Side low = low_side(form.outer);
+  const Expr flux = face_flux(term, regions);
+  return (1 / system_.grid.spacing) * (share(opposite(low)) * flux - share(low) * shift(flux, towards(low)));
 }
 
 /// On each cell's high face. Fields take their mean and their differences there; a conductivity that differs
@@ -143,12 +141,17 @@ Expr Discretizer::on_faces(Expr written, Expr term, const Regions* regions) {
   std::map<NodeId, Expr> far;
   for (const Expr part : pointwise_inputs(written)) {
     if (is_gradient(part) && part.depends(on_slots)) {
-      const Axis along = part.node().derivative() == Derivative::dx ? Axis::x : Axis::y;
-      near[part.id] = far[part.id] = gradient_on_faces(part.a(), along, term, regions);
+      near[part.id] = far[part.id] = gradient_on_faces(part.a(), axis_of(part), term, regions);
+      continue;
+    }
+    const bool is_material = term.node().flux_term().inner && !part.depends(on_slots);
+    if (is_material && part.node().is_static() && !part.depends(on_cell_data) && !can_jump(part) &&
+        !system_.domain) {
+      const Expr position = tree_.coordinate(term.node().flux_term().outer);
+      near[part.id] = far[part.id] = substituted(part, {{position.id, system_.grid.spacing / 2 + position}});
       continue;
     }
     const Expr own = mirrored(part);
-    const bool is_material = term.node().flux_term().inner && !part.depends(on_slots);
     near[part.id] = is_material ? own : 0.5 * (own + shift(own, beyond));
     far[part.id] = is_material ? shift(own, beyond) : near[part.id];
   }
@@ -158,8 +161,10 @@ Expr Discretizer::on_faces(Expr written, Expr term, const Regions* regions) {
 Expr Discretizer::gradient_on_faces(Expr operand, Axis along, Expr term, const Regions* regions) {
   const Axis outer = term.node().flux_term().outer;
   const double h = system_.grid.spacing;
-  const Expr u = value(operand, true);
-  if (along == outer) return (1 / h) * rise(u, high_side(outer));
+  const Ramped ramp = ramped(operand);
+  const Expr u = value(ramp.rest, true);
+  const Expr slope = ramp.slopes[static_cast<int>(along)];
+  if (along == outer) return (1 / h) * rise(u, high_side(outer)) + slope;
 
   const Offset across = towards(high_side(outer));
   const Offset way = towards(high_side(along));
@@ -178,9 +183,14 @@ Expr Discretizer::gradient_on_faces(Expr operand, Axis along, Expr term, const R
   // Beside a closed wall the mirror image says nothing of the slope, so the difference is one-sided.
   Expr weight = tree_.constant(1);
   for (const Side side : {low_side(along), high_side(along)}) {
-    if (is_closed(term, side)) weight = weight + is_beside_wall(side);
+    const auto is_even = [&](int slot) {
+      const WallCondition& wall = system_.field_in(slot).walls[index_of(side)];
+      return wall.is_insulated() || !wall.has_ghosts;
+    };
+    if (closed_walls(term)[index_of(side)] && std::ranges::all_of(slots_in(operand), is_even))
+      weight = weight + walls_.is_beside(side);
   }
-  return weight * difference;
+  return weight * difference + slope;
 }
 
 /// What a flux that is no diffusion carries through the faces on the domain's edge, where that has a
@@ -188,19 +198,40 @@ Expr Discretizer::gradient_on_faces(Expr operand, Axis along, Expr term, const R
 Expr Discretizer::through_edge(Expr term) {
   const FluxTerm form = term.node().flux_term();
   std::map<NodeId, Expr> on_edge;
-  bool is_named = false;
+  if (form.closure.is_closed_at_edge) return tree_.constant(0);
   for (const int slot : slots_in(term)) {
     const WallCondition& edge = system_.field_in(slot).edge;
-    is_named = is_named || edge.is_named;
     if (edge.kind == Wall::Kind::value) on_edge[tree_.slot(slot).id] = edge.data.value;
   }
-  if (form.is_bounded && !is_named) return tree_.constant(0);
   for (const Expr part : pointwise_inputs(term.a())) on_edge.try_emplace(part.id, part);
   const Expr is_free = indicator(*system_.domain, Regions::free);
-  const Expr outward =
-      shift(is_free, towards(low_side(form.outer))) - shift(is_free, towards(high_side(form.outer)));
+  const Side low = low_side(form.outer);
+  const Expr open = aperture(form.outer) * (is_free * shift(is_free, towards(opposite(low))));
+  const Expr outward = shift(open, towards(low)) - open;
   return call(Op::gate, outward,
               (1 / system_.grid.spacing) * outward * mirrored(substituted(term.a(), on_edge)));
+}
+
+/// What a term brings to the cells beside a wall through it.
+Expr Discretizer::term_through_wall(Expr term, Side side) {
+  const FluxTerm form = term.node().flux_term();
+  if (form.outer != normal_of(side)) return tree_.constant(0);
+  const Expr flux = face_flux(term, form.inner ? regions_of(term.b()) : system_.domain.get());
+  const Expr outward = is_low(side) ? -shift(flux, towards(side)) : flux;
+  return call(Op::gate, walls_.is_beside(side),
+              (1 / system_.grid.spacing) * walls_.face_share(side) * outward);
+}
+
+Expr Discretizer::term_through_outline(Expr term, Flow::Through through, Expr weight) {
+  const FluxTerm form = term.node().flux_term();
+  const Regions* regions = regions_of(term.b());
+  if (regions == nullptr || (form.inner && form.inner != form.outer)) return tree_.constant(0);
+  if (form.inner)
+    return std::pow(system_.grid.spacing, -2) *
+           outline_flux(term.a(), term.b(), *regions, {form.outer, through, weight}).flux /
+           swept_length(tree_);
+  if (through == Flow::Through::edge) return value(weight, false) * through_edge(term);
+  return value(weight, false) * (through_faces(term, system_.domain.get()) - through_faces(term, regions));
 }
 
 }  // namespace equipde

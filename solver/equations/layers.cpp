@@ -172,26 +172,6 @@ void refuse_lost_conductors(Expr k, Expr u, const PerSide<Field>& faces, const S
                   found[0], found[1], refinement * block.whole.x.cells, refinement * block.whole.y.cells));
 }
 
-/// Through a wall with a gradient the flux is given, and is reckoned from k in the cell beside it.
-void keep_centres_at_gradient_walls(Expr k, Expr u, PerSide<Field>& faces, const System& system) {
-  const Grid& grid = system.grid;
-  PointSampler centre(k);
-  for (const Side side : all_sides) {
-    const auto has_value = [&](int f) {
-      return system.field_in(f).walls[index_of(side)].kind == Wall::Kind::value;
-    };
-    if (system.block.whole.along(normal_of(side)).periodic || system.block.is_cut(side) ||
-        std::ranges::any_of(slots_in(u), has_value))
-      continue;
-    const int beside = is_low(side) ? 0 : grid.along(normal_of(side)).cells - 1;
-    for (int i = 0; i < grid.along(tangent_of(side)).cells; ++i) {
-      const auto [x, y] = normal_of(side) == Axis::x ? Cell{beside, i} : Cell{i, beside};
-      const double value = centre(grid.centre(Axis::x, x), grid.centre(Axis::y, y));
-      if (std::isfinite(value)) faces[index_of(side)].at(x, y) = value;
-    }
-  }
-}
-
 /// On each cell's high face. Past a wall the cells are mirrored, so that is their image's low one.
 Expr on_high_faces(Axis axis, PerSide<Field>& faces, const System& system) {
   Tree& tree = *system.tree;
@@ -227,7 +207,6 @@ std::optional<Conductances> layered_conductances(Expr k, Expr u, const System& s
   auto [bottom, top] = faces_along(Axis::y, resistance, system.block);
   PerSide<Field> faces{std::move(left), std::move(right), std::move(bottom), std::move(top)};
   refuse_lost_conductors(material, u, faces, system);
-  keep_centres_at_gradient_walls(k, u, faces, system);
 
   const Expr along_x = on_high_faces(Axis::x, faces, system);
   const Expr along_y = on_high_faces(Axis::y, faces, system);

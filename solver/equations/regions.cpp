@@ -5,13 +5,12 @@
 #include <numbers>
 
 #include "data/error.hpp"
-#include "solver/expressions/sampler.hpp"
+#include "solver/equations/region_sampler.hpp"
 
 namespace equipde {
 namespace {
 
-/// In cells: how near a centre the outline may be placed, and the circle on which its direction is read.
-constexpr double least_distance = 1e-6;
+/// In cells: the circle on which the outline's direction is read.
 constexpr double tangent_radius = 1e-3;
 /// In cells: how far inside a region its data are read.
 constexpr double inset = 1e-8;
@@ -22,20 +21,11 @@ constexpr int smoothing_reach = 5;
 
 bool is_set(double value) { return std::abs(value) > 0; }
 
-/// Where `holds`, which is true at 0 and false at 1, turns false.
-template <class Predicate>
-double turning_point(Predicate holds) {
-  double low = 0;
-  double high = 1;
-  while (high - low > 1e-10) (holds((low + high) / 2) ? low : high) = (low + high) / 2;
-  return (low + high) / 2;
-}
-
 /// Finds the cuts of one region. Positions count cells from the first one's centre.
 class Outline {
  public:
   Outline(const Grid& grid, Expr region)
-      : grid_(grid), region_(region), is_picture_(region.depends(on_cell_data)) {}
+      : grid_(grid), region_(grid, region), is_picture_(region.depends(on_cell_data)) {}
 
   [[nodiscard]] Cut cut(std::size_t cell, int x, int y, Offset way) {
     const bool own_side = covers(x, y);
@@ -55,23 +45,20 @@ class Outline {
     };
     constexpr double pi = std::numbers::pi;
     const double cosine = is_picture_ ? smoothed_cosine(x, y, way) : std::cos((exit(pi) + exit(-pi)) / 2);
-    const auto at = [&](double s) {
-      return std::array{coordinate(grid_.x, x + s * way.dx), coordinate(grid_.y, y + s * way.dy)};
-    };
+    const auto at = [&](double s) { return region_.point(x + s * way.dx, y + s * way.dy); };
     const double inside = distance + (own_side ? -inset : inset);
     const double in_cell = own_side ? std::min(inside, 0.5 - inset) : std::max(inside, 0.5 + inset);
-    return {cell,        at(inside),
-            at(in_cell), std::max(distance, least_distance),
-            cosine,      way.dx != 0 ? Axis::x : Axis::y};
+    return {cell,
+            at(inside),
+            at(in_cell),
+            1 / std::max(distance, least_distance),
+            cosine,
+            distance * cosine,
+            way.dx != 0 ? Axis::x : Axis::y};
   }
 
  private:
-  [[nodiscard]] double coordinate(const GridAxis& axis, double position) const {
-    const double turns = axis.periodic ? std::floor((position + 0.5) / axis.cells) : 0;
-    return axis.low + (position + 0.5 - turns * axis.cells) * grid_.spacing;
-  }
-
-  bool covers(double i, double j) { return is_set(region_(coordinate(grid_.x, i), coordinate(grid_.y, j))); }
+  bool covers(double i, double j) { return region_.covers(i, j); }
 
   /// A picture has only its staircase, so its normal is the gradient of a blurred copy.
   double smoothed_cosine(int x, int y, Offset way) {
@@ -92,7 +79,7 @@ class Outline {
   }
 
   const Grid& grid_;
-  PointSampler region_;
+  RegionSampler region_;
   bool is_picture_;
 };
 

@@ -14,18 +14,22 @@
 
 namespace equipde {
 
-/// The place where an outline passes between a free cell and one of its four neighbours.
+/// In cells: how near a centre an outline may be placed.
+inline constexpr double least_distance = 1e-6;
+
+/// A piece of an outline that bounds a free cell. Lengths are in cells.
 struct Cut {
   std::size_t cell;  ///< The free one, as y · nx + x.
   /// Just inside the domain or the held region, where their data are defined; and the nearest point of the
   /// cell on that side, for data from files.
   std::array<double, 2> point;
   std::array<double, 2> point_in_cell;
-  double distance;  ///< From the free cell's centre, in cells.
-  /// The cosine between the outline's normal and the face's. Over all cuts these add up to the outline's own
-  /// length in cells, and not the staircase's.
-  double cosine;
-  Axis axis;  ///< Along which the neighbour lies.
+  double conductance;  ///< From the cell's centre to a value on it.
+  double length;
+  double distance;  ///< From the centre, along its normal.
+  Axis axis;        ///< Along which it lies from the centre.
+  /// Where its normal through the centre meets the outline. A difference from the centre is consistent there.
+  std::array<double, 2> foot = point;
 
   [[nodiscard]] double read(PointSampler& data, double time = 0) const {
     const auto [x, y] = data.reads_cell_data() ? point_in_cell : point;
@@ -49,6 +53,8 @@ class Regions {
   [[nodiscard]] int owner_count() const { return static_cast<int>(cuts_.size()); }
   /// Whether an owner has cuts anywhere, also outside the block.
   [[nodiscard]] bool has_outline(int owner) const { return has_outline_[owner]; }
+  /// Where the outline crosses the lines between centres. Each one's length is the cosine between its line
+  /// and the outline's normal, so that they add up to the outline's own and not the staircase's.
   [[nodiscard]] std::span<const Cut> cuts(int owner) const { return cuts_[owner]; }
 
   /// 1 in the owner's cells, and 0 elsewhere.

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <ranges>
 
 #include "data/error.hpp"
 #include "solver/equations/cell_means.hpp"
 #include "solver/equations/discretizer.hpp"
 #include "solver/equations/stiffness.hpp"
 #include "solver/equations/system_reader.hpp"
+#include "solver/equations/wall_geometry.hpp"
 #include "solver/expressions/calculus.hpp"
 #include "solver/expressions/sampler.hpp"
 
@@ -100,13 +100,14 @@ void check_edge(const Equation& equation) {
 }  // namespace
 
 System::System(const Case& problem, Communicator& processes)
-    : block(problem.grid, processes), seed(static_cast<std::uint64_t>(problem.seed)) {
+    : block(problem.grid, processes),
+      tree(std::make_unique<Tree>(problem.is_axisymmetric)),
+      seed(static_cast<std::uint64_t>(problem.seed)) {
   read_system(problem, *this);
   discretizer_ = std::make_unique<Discretizer>(*this);
   for (int f = 0; f < size(); ++f) {
     Equation& equation = equations[f];
     written_.push_back(equation.rate.value);
-    discretizer_->note_drift(f, equation.rate.value);
     equation.diffusion = diffusion_of(equation, tree->slot(f), grid);
     equation.conductivity = conductivity_of(equation.rate.value, tree->slot(f));
     equation.initial.value = initial_cell_means(equation.initial.value, *this);
@@ -116,7 +117,6 @@ System::System(const Case& problem, Communicator& processes)
     equation.free_cells = discretizer_->indicator(*equation.regions, Regions::free);
   }
   for (const Located<Expr>& integrand : integrands) written_.push_back(integrand.value);
-  find_tables_of_time();
   discretize();
 }
 
@@ -142,7 +142,12 @@ void System::discretize() {
   const Expr area =
       tree->constant(static_cast<double>(block.whole.cell_count()) * grid.spacing * grid.spacing);
   for (int i = 0; i < std::ssize(integrands); ++i, ++written) {
-    Expr& integrand = integrands[i].value = runnable(cell_means(*written, *this));
+    const auto flow = flows.find(i);
+    Expr& integrand = integrands[i].value;
+    integrand = swept_length(*tree) *
+                (flow == flows.end()
+                     ? volume() * runnable(cell_means(*written, *this))
+                     : discretizer_->inflow(equations[flow->second.first], flow->second.second, *written));
     if (domain) integrand = call(Op::gate, discretizer_->indicator(*domain, Regions::free), integrand);
     tree->describe(tree->sum(i, *written), {{area, integrand, Sensitivity::Role::coefficient}});
   }
@@ -154,41 +159,6 @@ std::vector<Expr> System::formulas() const {
   for (const Definition& definition : definitions) all.push_back(definition.value.value);
   for (const Located<Expr>& integrand : integrands) all.push_back(integrand.value);
   return all;
-}
-
-void System::find_tables_of_time() {
-  std::vector<NodeId> roots;
-  for (const Expr formula : formulas()) roots.push_back(formula.id);
-  for (const SystemField* field : with_ghosts()) {
-    for (const WallCondition& wall : field->walls) roots.push_back(wall.data.value.id);
-    roots.push_back(field->edge.data.value.id);
-    for (const Located<Expr>& held : field->holds) roots.push_back(held.value.id);
-  }
-  for (const NodeId id : tree->below(roots)) {
-    const Expr part{tree.get(), id};
-    if (part.node().kind != Node::Kind::lookup) continue;
-    const std::optional<Expr> speed = coefficient_of(part.a(), tree->time());
-    const std::optional<double> offset =
-        substituted(part.a(), {{tree->time().id, tree->constant(0)}}).constant();
-    if (speed && std::isnormal(speed->constant().value_or(0)) && offset)
-      tables_of_time_.push_back({tree->curve_at(part.node().curve()).get(), *offset, *speed->constant()});
-  }
-}
-
-double System::next_table_point(double time) const {
-  constexpr double round_off = 1e-12;
-  double next = INFINITY;
-  for (const auto& [curve, offset, speed] : tables_of_time_) {
-    const auto time_of = [&](double knot) { return (knot - offset) / speed; };
-    const auto is_past = [&](double knot) { return time_of(knot) <= time * (1 + round_off); };
-    const auto first_ahead = [&](auto knots) {
-      const auto found = std::ranges::partition_point(knots, is_past);
-      if (found != knots.end()) next = std::min(next, time_of(*found));
-    };
-    const std::span<const double> knots = curve->knots();
-    speed > 0 ? first_ahead(knots) : first_ahead(std::views::reverse(knots));
-  }
-  return next;
 }
 
 System::Place System::place_of(int slot) const {

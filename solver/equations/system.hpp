@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -10,20 +11,35 @@
 
 #include "solver/cases/case.hpp"
 #include "solver/devices/plane_operation.hpp"
-#include "solver/equations/regions.hpp"
+#include "solver/equations/cut_cells.hpp"
 #include "solver/expressions/tree.hpp"
 
 namespace equipde {
 
 class Discretizer;
 
+/// A condition on all or a part of a boundary.
+struct BoundaryPart {
+  Expr applies;  ///< 1 or 0, and 1 for exactly one part at each point.
+  Wall::Kind kind;
+  Expr data;  ///< Its slots stand for the fields' values on the boundary. NaN if it cannot be known.
+};
+
+/// Ghost cells mirror a value, or a gradient that follows its own field at most. Any other condition has
+/// `parts`, which act through the fluxes on the boundary's faces.
 struct WallCondition {
-  Wall::Kind kind = Wall::Kind::gradient;
-  Located<Expr> data;     ///< In x, y, t and sums, and for a gradient the field's own slot.
-  bool is_named = false;  ///< Whether the case gives it.
+  Wall::Kind kind = Wall::Kind::gradient;  ///< Of the ghosts; never a flux.
+  Located<Expr> data;                      ///< In x, y, t and sums, and for a gradient the field's own slot.
+  bool is_named = false;                   ///< Whether the case gives it.
+  std::vector<BoundaryPart> parts;
+  bool has_ghosts = true;  ///< Otherwise they are those of an insulated wall, and say nothing of this one.
 
   [[nodiscard]] bool is_insulated() const {
-    return kind == Wall::Kind::gradient && data.value.constant() == 0;
+    return parts.empty() && kind == Wall::Kind::gradient && data.value.constant() == 0;
+  }
+  [[nodiscard]] std::vector<BoundaryPart> all_parts() const {
+    return parts.empty() ? std::vector<BoundaryPart>{{data.value.tree->constant(1), kind, data.value}}
+                         : parts;
   }
 };
 
@@ -35,6 +51,7 @@ struct Diffusion {
 /// A scalar field, with what bounds it.
 struct SystemField {
   std::string name;
+  bool is_component = false;  ///< Of a vector.
   std::optional<Located<Expr>> exact;
   PerSide<WallCondition> walls;      ///< Insulated on a periodic axis.
   WallCondition edge;                ///< Of the domain.
@@ -59,6 +76,12 @@ struct Equation : SystemField {
   std::optional<int> derivative_of;  ///< The equation whose rate this unknown is.
   std::optional<Diffusion> diffusion;
   std::optional<Expr> free_cells;
+
+  /// For a highest time derivative: the rate is `balance`, in the units of the equation as it is written,
+  /// over its coefficient there. That holds `wall_sources`, which is what each wall's given flux brings its
+  /// cells.
+  std::optional<Expr> balance;
+  PerSide<Expr> wall_sources;
 };
 
 /// A field that is a formula in the others. That stands wherever its name does, unless it has walls.
@@ -94,11 +117,16 @@ struct System {
   [[nodiscard]] const SystemField& field_at(Place place) const;
   /// The unknowns, and then the definitions with walls.
   [[nodiscard]] std::vector<const SystemField*> with_ghosts() const;
+  /// The discretized rates, definitions and integrands.
+  [[nodiscard]] std::vector<Expr> formulas() const;
   [[nodiscard]] bool has_walls_that_depend(int dependence) const;
   [[nodiscard]] bool has_moving_walls() const { return has_walls_that_depend(on_arguments | on_sums); }
-  /// The first time after this one at which a table of time has a point; infinite if there is none.
-  [[nodiscard]] double next_table_point(double time) const;
   [[nodiscard]] bool depends_on_time() const;
+  /// The share of a whole cell that each one stands for, and of a whole face that it has on a wall.
+  [[nodiscard]] Expr volume() const { return cut_cells ? cut_cells->volume : tree->constant(1); }
+  [[nodiscard]] Expr wall_aperture(Side side) const {
+    return cut_cells ? cut_cells->wall_apertures[index_of(side)] : tree->constant(1);
+  }
   [[nodiscard]] bool has_noise() const { return !noises.empty(); }
   /// With every noise() at zero.
   [[nodiscard]] Expr without_noise(Expr rate) const;
@@ -125,33 +153,25 @@ struct System {
 
   Block block;
   const Grid& grid = block.grid;
-  std::optional<Located<Expr>> shape;     ///< The domain's formula.
-  std::shared_ptr<const Regions> domain;  ///< Null without a mask.
-  std::unique_ptr<Tree> tree = std::make_unique<Tree>();
+  std::optional<Located<Expr>> shape;         ///< The domain's formula.
+  std::shared_ptr<const Regions> domain;      ///< Null without a mask.
+  std::unique_ptr<const CutCells> cut_cells;  ///< Null if all cells in the domain are whole.
+  std::unique_ptr<Tree> tree;
   std::vector<Equation> equations;
   std::vector<Definition> definitions;
   std::vector<int> walled;    ///< The definitions that have slots, from `first_walled_slot` on.
   std::vector<Place> places;  ///< Of the case's fields.
   /// `Tree::sum` i is the integral of integrand i over the domain. The case's series come first.
   std::vector<Located<Expr>> integrands;
+  std::map<int, std::pair<int, Flow>>
+      flows;                    ///< Those that are flows, with the equation whose balance they enter.
   std::set<int> boundary_sums;  ///< Those that walls and edges use.
   std::vector<Expr> noises;     ///< Each noise() in the equations.
   std::uint64_t seed = 0;
 
  private:
-  /// A curve that is read at `offset` + `speed` · t.
-  struct TableOfTime {
-    const Curve* curve;
-    double offset;
-    double speed;
-  };
-
   void discretize();
-  /// The discretized rates, definitions and integrands.
-  [[nodiscard]] std::vector<Expr> formulas() const;
-  void find_tables_of_time();
 
-  std::vector<TableOfTime> tables_of_time_;
   std::vector<Expr> written_;  ///< The rates and then the integrands, before they were discretized.
   std::unique_ptr<Discretizer> discretizer_;
   std::vector<std::pair<std::unique_ptr<PlaneOperation>, std::function<Expr(Expr, int)>>> operations_;

@@ -7,7 +7,8 @@
 #include <map>
 
 #include "data/error.hpp"
-#include "solver/equations/case_scope.hpp"
+#include "solver/equations/balance.hpp"
+#include "solver/equations/condition_reader.hpp"
 #include "solver/expressions/calculus.hpp"
 
 namespace equipde {
@@ -40,7 +41,8 @@ InputError malformed(const Declared& field) {
   return {
       field.where(),
       fmt::format(
-          R"(write the equation as "{0}_t = ..." or "{0}_tt + a*{0}_t = ...", or define the field by "{0} = ...")",
+          R"(write the equation as "{0}_t = ..." or "a*{0}_tt + b*{0}_t = ...", where a is one number in each )"
+          R"(cell, or define the field with its name alone on the left, "{0} = ...")",
           field.name())};
 }
 
@@ -78,29 +80,39 @@ class SystemReader {
     for (Declared& field : fields_) {
       if (!field.front().is_defined) declare_derivatives(field);
     }
-    for (const Parameter& parameter : problem_.parameters) scope_.require(parameter.name);
     scope_.require_domain();
-    for (Declared& field : fields_) read_data(field);
+    for (const Declared& field : fields_) {
+      if (!field.front().is_defined) read_boundaries(field);
+    }
+    for (const Parameter& parameter : problem_.parameters) scope_.require(parameter.name);
+    for (const Declared& field : fields_) read_data(field);
 
     std::vector<std::string> unsolved;
     for (const Declared& field : fields_) unsolved.push_back(derivative_name(field.name(), field.order));
     std::ranges::sort(unsolved);  // Noise is numbered in this order.
     for (const std::string& name : unsolved) scope_.require(name);
-    for (std::size_t i = 0; i < problem_.integrals.size(); ++i) {
-      const Formula& formula = problem_.integrals[i].formula;
-      const Expr integrand = scope_.parse_as(Shape::scalar, formula, "an integral's formula").front();
-      scope_.check_size(integrand, formula.where);
-      if (integrand.depends(on_noise))
-        throw InputError(formula.where, "an integral may not use a time derivative that has noise");
-      system_.integrands[i] = {integrand, formula.where};
-    }
-    for (const SystemField* field : system_.with_ghosts()) {
-      for (const WallCondition& wall : field->walls) note_sums_in(wall.data.value, wall.data.where);
-      note_sums_in(field->edge.data.value, field->edge.data.where);
-    }
+    for (int i = 0; i < std::ssize(problem_.integrals); ++i) read_integral(i);
+    find_boundary_sums(system_);
   }
 
  private:
+  void read_integral(int index) {
+    const auto& [name, formula, flow] = problem_.integrals[index];
+    if (flow) {
+      int top = static_cast<int>(std::ranges::find(system_.equations, flow->field.value, &Equation::name) -
+                                 system_.equations.begin());
+      while (!system_.equations[top].balance) top = system_.equations[top].rate.value.node().index;
+      system_.flows[index] = {top, *flow};
+      system_.integrands[index] = scope_.region(formula, "a part of a boundary");
+      return;
+    }
+    const Expr integrand = scope_.parse_as(Shape::scalar, formula, "an integral's formula").front();
+    scope_.check_size(integrand, formula.where);
+    if (integrand.depends(on_noise))
+      throw InputError(formula.where, "an integral may not use a time derivative that has noise");
+    system_.integrands[index] = {integrand, formula.where};
+  }
+
   template <class Kind>
   int add(std::vector<Kind>& all, const Unknown& unknown, int order) {
     const WallCondition insulated{Wall::Kind::gradient, {tree_.constant(0), unknown.equation.where}};
@@ -108,6 +120,10 @@ class SystemReader {
     field.name = derivative_name(unknown.name, order);
     field.walls.fill(insulated);
     field.edge = insulated;
+    field.edge.is_named = unknown.edge.is_named();
+    field.is_component = unknown.component.has_value();
+    for (const Side side : all_sides)
+      field.walls[index_of(side)].is_named = unknown.walls[index_of(side)].is_named();
     if constexpr (std::is_same_v<Kind, Equation>) field.rate = field.initial = insulated.data;
     return static_cast<int>(all.size()) - 1;
   }
@@ -179,6 +195,7 @@ class SystemReader {
       Definition& definition = system_.definitions[field.chains[i].front()];
       definition.value = {definition.written = written.parts[i], field.where()};
       definition.has_walls = has_walls;
+      for (WallCondition& wall : definition.walls) wall.has_ghosts = has_walls;
       if (!has_walls) continue;
       value.parts[i] = tree_.slot(System::first_walled_slot + static_cast<int>(system_.walled.size()));
       system_.walled.push_back(field.chains[i].front());
@@ -215,19 +232,24 @@ class SystemReader {
       if (!factor || factor->constant() == 0 || has_placeholder(*factor) ||
           has_placeholder(substituted(left.parts[i], {{placeholders[i].id, tree_.constant(0)}})))
         throw malformed(field);
-      const Expr rate = (right.parts[i] - substituted(left.parts[i], zeros)) / *factor;
-      scope_.check_size(rate, field.where());
-      system_.equations[field.chains[i].back()].rate.value = rate;
-      rates.parts[i] = is_unheld(field) * rate;
+      const Expr balance = right.parts[i] - substituted(left.parts[i], zeros);
+      scope_.check_size(balance / *factor, field.where());
+      settle_boundaries(system_, field.chains[i], balance);
+      Equation& equation = system_.equations[field.chains[i].back()];
+      equation.rate.value = *equation.balance / *factor;
+      rates.parts[i] = with_held_rates(equation);
     }
     define(field, field.order, rates);
   }
 
-  Expr is_unheld(const Declared& field) {
-    Expr product = tree_.constant(1);
-    for (const Hold& hold : field.front().holds)
-      product = product * call(Op::equal, scope_.region(hold.region, "a held region").value, 0);
-    return product;
+  Expr with_held_rates(const Equation& equation) {
+    Expr rate = equation.rate.value;
+    for (int i = 0; i < std::ssize(equation.holds); ++i) {
+      const Expr is_held = tree_.cell_data(equation.regions->indicator(Regions::first_held + i));
+      rate = call(Op::gate, 1 - is_held, rate) +
+             call(Op::gate, is_held, time_derivative(equation.holds[i].value));
+    }
+    return rate;
   }
 
   SystemField& target(const Declared& field, std::size_t part) {
@@ -241,12 +263,20 @@ class SystemReader {
     return scope_.data(scope_.parse_as(field.shape(), formula, role)[part], formula.where, role);
   }
 
-  void read_data(Declared& field) {
+  void read_data(const Declared& field) {
     if (field.front().is_defined) {
       scope_.require(field.name());
+      read_boundaries(field);
     } else {
       read_initial_data(field);
     }
+    for (std::size_t i = 0; i < field.parts.size(); ++i) {
+      if (const auto& exact = field.parts[i].exact)
+        target(field, i).exact = data(field, i, *exact, "an exact solution");
+    }
+  }
+
+  void read_boundaries(const Declared& field) {
     std::vector<Located<Expr>> regions;
     for (const Hold& hold : field.front().holds)
       regions.push_back(scope_.region(hold.region, "a held region"));
@@ -256,23 +286,19 @@ class SystemReader {
 
     for (std::size_t i = 0; i < field.parts.size(); ++i) {
       const Unknown& unknown = field.parts[i];
+      const std::vector<int>& chain = field.chains[i];
       SystemField& own = target(field, i);
-      if (unknown.exact) own.exact = data(field, i, *unknown.exact, "an exact solution");
-      for (const Side side : all_sides) {
-        if (problem_.grid.along(normal_of(side)).periodic) continue;
-        const WallCondition& wall = own.walls[index_of(side)] =
-            condition(unknown.walls[index_of(side)], own, i);
-        if (wall.data.value.depends(on_slots) && wall.data.value.depends(on_cell_data))
-          throw InputError(wall.data.where,
-                           "a wall's gradient may use its own field or a file's data, but not both");
-      }
-      if (system_.shape) own.edge = condition(unknown.edge, own, i);
+      own.regions = shared;
+      const auto walled = std::ranges::find(system_.walled, chain.front());
+      if (unknown.is_defined && walled == system_.walled.end()) continue;
+      const int slot = unknown.is_defined
+                           ? System::first_walled_slot + static_cast<int>(walled - system_.walled.begin())
+                           : chain.front();
+      read_conditions(unknown, static_cast<int>(i), slot, own, system_, scope_);
       for (const Hold& hold : unknown.holds) own.holds.push_back(data(field, i, hold.value, "a held value"));
       for (const Located<Expr>& region : regions) own.held_regions.push_back(region.value);
-      own.regions = shared;
-      const std::vector<int>& chain = field.chains[i];
       for (std::size_t k = 1; k < chain.size(); ++k)
-        differentiate_conditions(system_.equations[chain[k - 1]], system_.equations[chain[k]]);
+        differentiate_conditions(system_, system_.equations[chain[k - 1]], system_.equations[chain[k]]);
     }
   }
 
@@ -289,51 +315,6 @@ class SystemReader {
         system_.equations[field.chains[i][order]].initial =
             source.file ? scope_.file_data(source) : scope_.data(parsed[source.value][i], source.where, role);
       }
-    }
-  }
-
-  WallCondition condition(const Wall& wall, const SystemField& own, std::size_t part) {
-    const bool is_value = wall.kind == Wall::Kind::value;
-    const std::string_view role = is_value ? "a boundary value" : "a boundary gradient";
-    const std::vector<Expr> given =
-        scope_.parse_as(wall.is_vector ? Shape::vector : Shape::scalar, wall.formula, role);
-    const Expr value = wall.sign * given[wall.is_vector ? part : 0];
-    for (const int used : slots_in(value)) {
-      if (is_value || &system_.field_in(used) == &own) continue;
-      throw InputError(wall.formula.where,
-                       fmt::format("a boundary gradient may use its own field, but not \"{}\"",
-                                   system_.field_in(used).name));
-    }
-    return {wall.kind, scope_.data(value, wall.formula.where, role, is_value ? on_sums : on_sums | on_slots),
-            wall.is_named()};
-  }
-
-  /// What is imposed on an unknown also fixes its time derivative.
-  static void differentiate_conditions(const Equation& of, Equation& derivative) {
-    const auto differentiated = [](const WallCondition& from, WallCondition& to) {
-      if (!from.data.value.depends(on_slots | on_sums))
-        to = {from.kind, {time_derivative(from.data.value), from.data.where}};
-      to.is_named = from.is_named;
-    };
-    for (const Side side : all_sides)
-      differentiated(of.walls[index_of(side)], derivative.walls[index_of(side)]);
-    differentiated(of.edge, derivative.edge);
-    for (const auto& [value, where] : of.holds) derivative.holds.push_back({time_derivative(value), where});
-    derivative.regions = of.regions;
-  }
-
-  /// A boundary's integrals must be known before the boundary is, so they can take no derivative.
-  void note_sums_in(Expr data, const std::string& where) {
-    for (const int sum : indices_in(data, Node::Kind::sum)) {
-      if (!system_.boundary_sums.insert(sum).second) continue;
-      const Expr integrand = system_.integrands[sum].value;
-      const auto is_walled = [](int slot) { return slot >= System::first_walled_slot; };
-      if (integrand.node().nesting > 0 || std::ranges::any_of(slots_in(integrand), is_walled)) {
-        throw InputError(where,
-                         "an integral in a boundary's data may not use a derivative, or a defined field with "
-                         "walls, since those depend on the boundary in turn");
-      }
-      note_sums_in(integrand, where);
     }
   }
 

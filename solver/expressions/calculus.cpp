@@ -157,9 +157,7 @@ std::vector<Expr> pointwise_inputs(Expr root) {
 
 Expr time_derivative(Expr formula) {
   Tree& tree = *formula.tree;
-  const Expr stand_in = tree.slot(0);
-  auto slope = partials(substituted(formula, {{tree.time().id, stand_in}}));
-  return slope.empty() ? tree.constant(0) : substituted(slope[stand_in.id], {{stand_in.id, tree.time()}});
+  return partials(formula, on_arguments).try_emplace(tree.time().id, tree.constant(0)).first->second;
 }
 
 int reach_of(Expr root, int radius) {

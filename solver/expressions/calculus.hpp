@@ -28,7 +28,7 @@ namespace equipde {
 /// The parts that `root` combines pointwise: slots, stencils, noise, and its largest static parts that vary.
 [[nodiscard]] std::vector<Expr> pointwise_inputs(Expr root);
 
-/// ∂/∂t of a formula without slots.
+/// ∂/∂t with the fields and the sums held.
 [[nodiscard]] Expr time_derivative(Expr formula);
 
 /// How many cells away `root` reads, if each derivative has this radius.

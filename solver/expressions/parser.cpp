@@ -229,7 +229,9 @@ class Parser::Reader {
     const int index = take() == "x" ? 0 : 1;
     return shaped(first, [&] {
       if (of.shape() != Shape::vector)
-        throw ShapeError(fmt::format("{} has no components", name_of(of.shape())));
+        throw ShapeError(of.shape() == Shape::scalar
+                             ? "a number has no components"
+                             : "a matrix has no components; its first entry is (m * [1, 0]).x");
       Quantity part = of.parts[index];
       part.guard = of.guard;
       return part;

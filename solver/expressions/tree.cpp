@@ -22,6 +22,12 @@ Expr dy(Expr u) { return u.tree->derivative(Derivative::dy, u); }
 Expr p(Expr u) { return u.tree->derivative(Derivative::p, u); }
 Expr q(Expr u) { return u.tree->derivative(Derivative::q, u); }
 
+/// The second derivative across the plane.
+Expr hoop_curvature(Expr u) {
+  return u.tree->is_axisymmetric ? dx(u) / u.tree->coordinate(Axis::x) : u.tree->constant(0);
+}
+Expr plane_lap(Expr u) { return lap(u) - hoop_curvature(u); }
+
 }  // namespace
 
 std::optional<double> Expr::constant() const {
@@ -29,10 +35,24 @@ std::optional<double> Expr::constant() const {
   return own.kind == Node::Kind::constant ? std::optional(own.value) : std::nullopt;
 }
 
+int Closure::number() const {
+  int bits = (takes_flux_form ? 1 : 0) | (is_closed_at_edge ? 32 : 0);
+  for (std::size_t side = 0; side < is_closed.size(); ++side) bits |= is_closed[side] ? 2 << side : 0;
+  return bits;
+}
+
+Closure Closure::of(int number) {
+  Closure closure{.takes_flux_form = (number & 1) != 0, .is_closed_at_edge = (number & 32) != 0};
+  for (std::size_t side = 0; side < closure.is_closed.size(); ++side)
+    closure.is_closed[side] = (number & 2 << side) != 0;
+  return closure;
+}
+
 FluxTerm Node::flux_term() const {
-  const int inner = index / 2 % 3;
-  return {static_cast<Axis>(index % 2), inner == 2 ? std::nullopt : std::optional(static_cast<Axis>(inner)),
-          static_cast<FluxTerm::Scheme>(index / 6 % 3), index / 18 != 0};
+  const int form = index / Closure::count;
+  const int inner = form / 2 % 3;
+  return {static_cast<Axis>(form % 2), inner == 2 ? std::nullopt : std::optional(static_cast<Axis>(inner)),
+          static_cast<FluxTerm::Scheme>(form / 6 % 3), form / 18 != 0, closure()};
 }
 
 std::size_t Tree::Identity::operator()(const Node& node) const noexcept {
@@ -143,16 +163,16 @@ Expr Tree::shift(Expr of, Offset offset) {
   return intern(Node::Kind::shift, offset.dx + 1 + 3 * (offset.dy + 1), of, of, 0);
 }
 
-Expr Tree::div_grad(Expr k, Expr u) {
-  if (k.node().is_uniform() || u.node().is_uniform()) return k * lap(u);
-  return intern(Node::Kind::div_grad, 0, k, u, 1);
+Expr Tree::div_grad(Expr k, Expr u, Closure closure) {
+  if ((k.node().is_uniform() && closure.number() == 0) || u.node().is_uniform()) return k * lap(u);
+  return intern(Node::Kind::div_grad, closure.number(), k, u, 1);
 }
 
 Expr Tree::flux(const FluxTerm& term, Expr k, Expr u) {
   if (u.node().is_uniform()) return constant(0);
-  const int index = static_cast<int>(term.outer) + 2 * (term.inner ? static_cast<int>(*term.inner) : 2) +
-                    6 * static_cast<int>(term.scheme) + (term.is_bounded ? 18 : 0);
-  return intern(Node::Kind::flux, index, k, u, 1);
+  const int form = static_cast<int>(term.outer) + 2 * (term.inner ? static_cast<int>(*term.inner) : 2) +
+                   6 * static_cast<int>(term.scheme) + (term.is_bounded ? 18 : 0);
+  return intern(Node::Kind::flux, form * Closure::count + term.closure.number(), k, u, 1);
 }
 
 Expr Tree::whole_plane(int operation, int result, Expr operand, Expr start) {
@@ -168,7 +188,7 @@ Expr Tree::rebuilt(const Node& node, Expr a, Expr b) {
     case Kind::lookup: return lookup(curves_[node.curve()], a, node.is_slope());
     case Kind::derivative: return derivative(node.derivative(), a);
     case Kind::shift: return shift(a, node.offset());
-    case Kind::div_grad: return div_grad(a, b);
+    case Kind::div_grad: return div_grad(a, b, node.closure());
     case Kind::flux: return flux(node.flux_term(), a, b);
     case Kind::whole_plane: return whole_plane(node.operation(), node.result(), a, b);
     case Kind::constant: case Kind::coordinate: case Kind::argument: case Kind::sum: case Kind::slot:
@@ -180,18 +200,17 @@ Expr Tree::rebuilt(const Node& node, Expr a, Expr b) {
 
 Expr lap(Expr u) { return u.tree->derivative(Derivative::lap, u); }
 
-Expr grad_dot(Expr a, Expr b) { return dx(a) * dx(b) + dy(a) * dy(b); }
-
-Expr grad_cross(Expr a, Expr b) { return dx(a) * dy(b) - dy(a) * dx(b); }
-
 Expr div_grad(Expr k, Expr u) { return u.tree->div_grad(k, u); }
 
-Expr grad_sq(Expr u) { return grad_dot(u, u); }
+Expr grad_sq(Expr u) { return dx(u) * dx(u) + dy(u) * dy(u); }
 
 Expr grad_hess_grad(Expr u) {
-  return 0.5 * (lap(u) * grad_sq(u) + p(u) * (dx(u) * dx(u) - dy(u) * dy(u))) + q(u) * (dx(u) * dy(u));
+  return 0.5 * (plane_lap(u) * grad_sq(u) + p(u) * (dx(u) * dx(u) - dy(u) * dy(u))) + q(u) * (dx(u) * dy(u));
 }
 
-Expr hess_sq(Expr u) { return 0.5 * (lap(u) * lap(u) + p(u) * p(u) + q(u) * q(u)); }
+Expr hess_sq(Expr u) {
+  const Expr hoop = hoop_curvature(u);
+  return 0.5 * (plane_lap(u) * plane_lap(u) + p(u) * p(u) + q(u) * q(u)) + hoop * hoop;
+}
 
 }  // namespace equipde

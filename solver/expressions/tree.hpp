@@ -52,6 +52,18 @@ struct Offset {
 /// To the neighbour across each `Side`.
 inline constexpr PerSide<Offset> face_offsets{{{-1, 0}, {1, 0}, {0, -1}, {0, 1}}};
 
+/// How a term of divergence form meets the walls, where its equation decides that and not its own fields.
+struct Closure {
+  static constexpr int count = 64;
+
+  bool takes_flux_form = false;
+  PerSide<bool> is_closed{};       ///< It carries nothing through these.
+  bool is_closed_at_edge = false;  ///< Then it also passes through its operand's held regions.
+
+  [[nodiscard]] int number() const;
+  [[nodiscard]] static Closure of(int number);
+};
+
 /// ∂(k · ∂u/∂inner)/∂outer, or without an inner axis the derivative of a flux that is no diffusion.
 struct FluxTerm {
   /// The terms of one tensor must agree on whether they take the operator's stencils or fluxes on faces.
@@ -60,7 +72,8 @@ struct FluxTerm {
   Axis outer;
   std::optional<Axis> inner;
   Scheme scheme;
-  bool is_bounded;  ///< Whether a boundary on which its fields have no condition is closed to it.
+  bool is_bounded;  ///< Whether it is part of a divergence, which a boundary may close.
+  Closure closure;
 };
 
 struct Node {
@@ -98,6 +111,9 @@ struct Node {
   [[nodiscard]] int curve() const { return index / 2; }
   [[nodiscard]] bool is_slope() const { return index % 2 != 0; }
   [[nodiscard]] FluxTerm flux_term() const;
+  [[nodiscard]] Closure closure() const {
+    return Closure::of(kind == Kind::div_grad || kind == Kind::flux ? index % Closure::count : 0);
+  }
   [[nodiscard]] bool is(Op which) const { return kind == Kind::pointwise && op() == which; }
   [[nodiscard]] bool is_uniform() const { return (dependence & on_cell) == 0; }
   /// Whether it is a pointwise function of x and y alone.
@@ -139,7 +155,8 @@ struct Sensitivity {
 /// Equal expressions share one node, constants are folded, and operands come before their users.
 class Tree {
  public:
-  Tree() = default;
+  /// In a body of revolution x is the radius.
+  explicit Tree(bool is_axisymmetric = false) : is_axisymmetric(is_axisymmetric) {}
   Tree(const Tree&) = delete;
   Tree& operator=(const Tree&) = delete;
 
@@ -158,7 +175,7 @@ class Tree {
   Expr lookup(const std::shared_ptr<const Curve>& curve, Expr at, bool is_slope = false);
   Expr derivative(Derivative which, Expr of);
   Expr shift(Expr of, Offset offset);
-  Expr div_grad(Expr k, Expr u);
+  Expr div_grad(Expr k, Expr u, Closure closure = {});
   Expr flux(const FluxTerm& term, Expr k, Expr u);
   /// It has no ghosts, so it may not feed a stencil.
   Expr whole_plane(int operation, int result, Expr operand, Expr start);
@@ -209,6 +226,8 @@ class Tree {
     return below(roots, [](const Node&) { return false; });
   }
 
+  const bool is_axisymmetric;
+
  private:
   struct Identity {
     std::size_t operator()(const Node& node) const noexcept;
@@ -250,8 +269,6 @@ Expr lap(Expr u);
 Expr grad_sq(Expr u);
 Expr grad_hess_grad(Expr u);
 Expr hess_sq(Expr u);
-Expr grad_dot(Expr a, Expr b);
-Expr grad_cross(Expr a, Expr b);
 Expr div_grad(Expr k, Expr u);
 
 }  // namespace equipde

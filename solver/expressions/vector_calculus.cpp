@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "solver/expressions/calculus.hpp"
@@ -54,8 +55,8 @@ class Expander {
       const Expr part{value.tree, id};
       if (known_.contains(id)) continue;
       if (is_gradient(part)) {
-        const Axis axis = part.node().derivative() == Derivative::dx ? Axis::x : Axis::y;
-        known_[id] = {{{{part.a().id, axis}, {1, value.tree->constant(1)}}}, value.tree->constant(0), true};
+        known_[id] = {
+            {{{part.a().id, axis_of(part)}, {1, value.tree->constant(1)}}}, value.tree->constant(0), true};
       } else {
         known_[id] = is_whole(part.node()) ? Expansion{.rest = part} : combined(part);
       }
@@ -92,8 +93,10 @@ class Expander {
     if (node.is(Op::subtract)) return sum(a, scaled(b, {}, minus_one));
     if (node.is(Op::negate)) return scaled(a, {}, minus_one);
     if (node.is(Op::multiply)) {
-      const auto merit = [](const Expansion& e) { return e.terms.empty() ? 0 : (e.is_linear ? 2 : 1); };
-      return merit(a) > merit(b) ? scaled(a, b, value.b()) : scaled(b, a, value.a());
+      const auto merit = [](const Expansion& e, Expr of) {
+        return std::tuple(!e.terms.empty(), of.depends(on_slots), e.is_linear);
+      };
+      return merit(a, value.a()) > merit(b, value.b()) ? scaled(a, b, value.b()) : scaled(b, a, value.a());
     }
     if (node.is(Op::divide)) return through(a, b, [&](Expr part) { return part / value.b(); });
     if (node.is(Op::gate)) return through(b, a, [&](Expr part) { return call(Op::gate, value.a(), part); });
@@ -143,6 +146,22 @@ Expr anisotropic_terms(const Tensor& k, Expr operand, bool is_bounded) {
   return total;
 }
 
+/// Within a flux, a divergence is no balance of its own, but the sum of its gradients.
+Expr with_divergences_opened(Expr flux) {
+  if (flux.node().nesting == 0) return flux;
+  Tree& tree = *flux.tree;
+  std::map<NodeId, Expr> opened;
+  for (const Expr part : pointwise_inputs(flux)) {
+    Expr& image = opened[part.id] = part;
+    if (part.node().kind != Node::Kind::flux) continue;
+    const FluxTerm term = part.node().flux_term();
+    if (term.inner || term.scheme == FluxTerm::Scheme::faces || term.closure.number() != 0) continue;
+    image = first_derivative(term.outer, part.a());
+    if (tree.is_axisymmetric && term.outer == Axis::x) image = image + part.a() / tree.coordinate(Axis::x);
+  }
+  return substituted(flux, opened);
+}
+
 Expr flux_derivative(const std::array<Expr, 2>& flux, bool is_bounded) {
   Tree& tree = *flux[0].tree;
   const Coefficient none{0, tree.constant(1)};
@@ -151,7 +170,7 @@ Expr flux_derivative(const std::array<Expr, 2>& flux, bool is_bounded) {
   std::array<Expr, 2> carried;  // The part of the flux that is no diffusion.
   std::array<bool, 2> needs_faces{};
   for (const int i : {0, 1}) {
-    const Expansion& expansion = expand(with_isotropic_pairs_joined(flux[i]));
+    const Expansion& expansion = expand(with_divergences_opened(with_isotropic_pairs_joined(flux[i])));
     carried[i] = expansion.rest;
     needs_faces[i] = expansion.has_gradient_in_rest && reads_gradients(expansion.rest);
     for (const auto& [key, k] : expansion.terms) {
@@ -170,13 +189,15 @@ Expr flux_derivative(const std::array<Expr, 2>& flux, bool is_bounded) {
     const bool is_drift = !operand.depends(on_slots) && std::ranges::any_of(k, reads_fields);
     const bool is_turning =
         k[0][0] == none && k[1][1] == none && k[0][1] == Coefficient{-k[1][0].number, k[1][0].formula};
-    if (is_turning && k[0][1].formula.node().is_uniform()) continue;  // div(curl(u)) is zero
+    if (is_turning && k[0][1].formula.node().is_uniform() && !tree.is_axisymmetric)
+      continue;  // div(curl(u)) is zero
     if (is_drift || (is_turning && !reads_gradients(k[0][1].formula))) {
       for (const int i : {0, 1}) {
         for (const Axis inner : both_axes)
           carried[i] = carried[i] + k[i][static_cast<int>(inner)].whole() * first_derivative(inner, operand);
       }
-    } else if (k[0][0] == k[1][1] && k[0][1] == none && k[1][0] == none) {
+    } else if ((is_bounded || !tree.is_axisymmetric) && k[0][0] == k[1][1] && k[0][1] == none &&
+               k[1][0] == none) {
       total = total + k[0][0].scaling(div_grad(k[0][0].formula, operand));
     } else {
       total = total + anisotropic_terms(k, operand, is_bounded);
@@ -184,9 +205,12 @@ Expr flux_derivative(const std::array<Expr, 2>& flux, bool is_bounded) {
   }
   for (const Axis axis : both_axes) {
     const int i = static_cast<int>(axis);
+    const bool is_term = needs_faces[i] || (is_bounded && carried[i].depends(on_slots));
+    if (!is_term && is_bounded && axis == Axis::x && tree.is_axisymmetric)
+      total = total + carried[i] / tree.coordinate(axis);
     if (is_smooth_data(carried[i])) {
       total = total + exact_derivative(carried[i], axis);
-    } else if (needs_faces[i] || (is_bounded && carried[i].depends(on_slots))) {
+    } else if (is_term) {
       const auto scheme = needs_faces[i] ? FluxTerm::Scheme::faces : FluxTerm::Scheme::stencils;
       total = total + tree.flux({axis, std::nullopt, scheme, is_bounded}, carried[i], carried[i]);
     } else {
@@ -204,10 +228,23 @@ Expr differentiated(Expr value, Axis axis) {
   return flux_derivative(flux, false);
 }
 
+Expr differentiated_in_invariant(Expr value, Axis axis) {
+  if (is_smooth_data(value)) {
+    const Expr position = value.tree->coordinate(axis);
+    if (!value.depends(position.node().dependence)) return value.tree->constant(0);
+    if (const std::optional<Expr> slope = coefficient_of(value, position)) return *slope;
+  }
+  const Expansion expansion = Expander()(value);
+  const auto is_linear = [](const auto& term) { return !term.second.formula.depends(on_slots); };
+  const bool is_nested = value.depends(on_slots) && !expansion.terms.empty() &&
+                         !expansion.has_gradient_in_rest && std::ranges::all_of(expansion.terms, is_linear);
+  return is_nested ? differentiated(value, axis) : first_derivative(axis, value);
+}
+
 Expr divergence(Expr along_x, Expr along_y) { return flux_derivative({along_x, along_y}, true); }
 
 Expr with_isotropic_pairs_joined(Expr sum) {
-  if (sum.node().nesting < 1) return sum;
+  if (sum.node().nesting < 1 || sum.tree->is_axisymmetric) return sum;
   Tree& tree = *sum.tree;
   for (const Expr part : pointwise_inputs(sum)) {
     if (part.node().kind != Node::Kind::flux) continue;

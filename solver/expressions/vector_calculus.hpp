@@ -9,7 +9,11 @@ namespace equipde {
 /// Smooth formulas in x, y and t are differentiated exactly, here and below.
 [[nodiscard]] Expr differentiated(Expr value, Axis axis);
 
-/// ∂x `along_x` + ∂y `along_y`, of a flux that crosses no boundary without a condition.
+/// For grad_dot and grad_cross, which keep the operator's stencil but for linear data, and for what is linear
+/// in the fields' gradients.
+[[nodiscard]] Expr differentiated_in_invariant(Expr value, Axis axis);
+
+/// ∂x `along_x` + ∂y `along_y`.
 [[nodiscard]] Expr divergence(Expr along_x, Expr along_y);
 
 /// With dx(k*dx(u)) + dy(k*dy(u)) as div_grad(k, u).
@@ -18,6 +22,10 @@ namespace equipde {
 /// Whether it is dx or dy of something.
 [[nodiscard]] inline bool is_gradient(Expr value) {
   return value.node().kind == Node::Kind::derivative && order_of(value.node().derivative()) == 1;
+}
+
+[[nodiscard]] inline Axis axis_of(Expr gradient) {
+  return gradient.node().derivative() == Derivative::dx ? Axis::x : Axis::y;
 }
 
 }  // namespace equipde

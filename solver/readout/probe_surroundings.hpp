@@ -53,7 +53,6 @@ class Surroundings {
   [[nodiscard]] const ProbedBoundary& wall(int axis, int way) const {
     return field_.walls[2 * axis + (way > 0 ? 1 : 0)];
   }
-  [[nodiscard]] bool has_conditions() const { return field_.has_conditions; }
   [[nodiscard]] const ProbedBoundary& edge() const { return field_.edge; }
 
   /// A boundary's value, or its outward change per cell where the unknown is `u`.

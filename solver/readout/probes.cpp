@@ -64,7 +64,7 @@ class CrossedLines {
   /// `inward` holds the values of a line's cells, from the one at the wall on.
   [[nodiscard]] double on_wall(const ProbedBoundary& wall, Position position,
                                std::span<const double> inward) const {
-    if (!around_.has_conditions()) return extrapolated_to_wall(inward);
+    if (!wall.is_known) return extrapolated_to_wall(inward);
     if (wall.kind == Wall::Kind::value) return around_.datum(wall, position);
     return value_on_wall(inward, [&](double u) { return around_.datum(wall, position, u); }, bulge_);
   }

@@ -14,6 +14,7 @@ struct ProbedBoundary {
   Wall::Kind kind = Wall::Kind::gradient;
   /// The value or the outward gradient at (x, y), where the unknown is `u`. Empty for zero.
   std::function<double(double x, double y, double u)> data;
+  bool is_known = true;  ///< Otherwise the unknown is extrapolated to it.
 };
 
 /// An unknown with its surroundings.
@@ -25,7 +26,6 @@ struct ProbedField {
   std::function<bool(double x, double y)> is_in_domain;                 ///< Empty without a mask.
   std::function<std::optional<double>(double x, double y)> held_value;  ///< Empty without held regions.
   std::function<double(double x, double y)> conductivity;  ///< The k of div_grad(k, u); empty without one.
-  bool has_conditions = true;                              ///< Otherwise it is extrapolated to the walls.
 };
 
 /// Fourth order on smooth data, up to and on the walls; at least second order within three cells of a mask or

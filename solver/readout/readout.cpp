@@ -15,7 +15,7 @@ namespace equipde {
 namespace {
 
 ProbedBoundary probed(const WallCondition& condition, double time, std::span<const double> sums) {
-  if (condition.data.value.constant() == 0) return {condition.kind};
+  if (condition.data.value.constant() == 0) return {condition.kind, {}, condition.has_ghosts};
   return {condition.kind, [time, data = PointSampler(condition.data.value, sums)](
                               double x, double y, double u) mutable { return data(x, y, time, u); }};
 }
@@ -124,7 +124,6 @@ double VisibleField::interpolated(const Probe& point) const {
       .edge = probed(field_.edge, engine_.time, sums)};
   for (const Side side : all_sides)
     field.walls[index_of(side)] = probed(field_.walls[index_of(side)], engine_.time, sums);
-  field.has_conditions = !place_.is_defined || system.definitions[place_.index].has_walls;
   if (system.shape) {
     field.is_in_domain = [shape = PointSampler(system.shape->value)](double x, double y) mutable {
       return std::abs(shape(x, y)) > 0;

@@ -7,6 +7,7 @@
 #include "solver/stepping/integrator.hpp"
 #include "solver/stepping/range_guard.hpp"
 #include "solver/stepping/stepper.hpp"
+#include "solver/stepping/table_times.hpp"
 
 namespace equipde {
 namespace {
@@ -96,8 +97,8 @@ class AdaptiveSteps final : public Integrator {
   [[nodiscard]] double shortest_step() const { return 1e-14 * std::max(engine_.time, first_step_); }
 
   /// Without a given step, it also lands on the points of tables of time.
-  [[nodiscard]] double end_of_step(double frame) const {
-    const double point = timing_.dt ? frame : engine_.system.next_table_point(engine_.time);
+  [[nodiscard]] double end_of_step(double frame) {
+    const double point = timing_.dt ? frame : table_times_.next(engine_.time);
     const double target = point < frame * (1 - 1e-12) ? point : frame;
     const double remaining = target - engine_.time;
     const double forced = is_forced_ ? frame / fewest_forced_steps : INFINITY;
@@ -256,6 +257,7 @@ class AdaptiveSteps final : public Integrator {
 
   Engine& engine_;
   Timing timing_;
+  TableTimes table_times_{engine_.system};
   Stepper wide_;
   std::optional<Stepper> narrow_;
   bool knows_substitute_ = false;

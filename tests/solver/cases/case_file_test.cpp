@@ -208,7 +208,7 @@ TEST(CaseFile, BadValuesAreNamed) {
       {"fields.v.initial=0", "fields.v.equation is missing"},
       {"fields.time.initial=0", "the run file uses /time"},
       {"fields.u.equation=1", "text in quotes"},
-      {"fields.u.boundary.top=100", "{ value = ... } or { gradient = ... }"},
+      {"fields.u.boundary.top=100", "{ value = ... }, { flux = ... } or { gradient = ... }"},
       {"fields.u.boundary.top={value=1,gradient=1}", "both value and gradient"},
       {"time={}", "time.end is missing"},
       {"time.end=0", "positive"},

@@ -160,6 +160,15 @@ INSTANTIATE_TEST_SUITE_P(
         Scenario{"ConvectiveMask",
                  "equation = 'u_t = lap(u)'\ninitial = 'y'\nboundary.edge = { gradient = 'y - 9*u' }",
                  "domain = 'picture > 1.5 - 9*(x > 0.09)'\nperiodic = ['y']", euler},
+        Scenario{
+            "CutCells",
+            "equation = 'u_t = div((1 + y)*grad(u))'\ninitial = 'y'\n"
+            "boundary.edge = [{ where = 'y < 0.6*height', value = 'x' }, { flux = '9*(y - u)' }]\n"
+            "boundary.right = [{ where = 'y > 0.3*height', flux = '1 - u' }]\nboundary.top = { flux = 2 }",
+            "domain = 'x > 0.02 + 0.015*sin(37*y)'"},
+        Scenario{"Axisymmetric",
+                 "equation = 'u_t = lap(u) + y'\ninitial = 'x'\nboundary.right = { flux = '-9*u' }",
+                 "geometry = 'axisymmetric'"},
         Scenario{"Held",
                  "equation = 'u_t = lap(u)'\ninitial = 0\n"
                  "hold = [{ where = 'hypot(x, y - height) < 0.05', value = '100*t + y' }]",

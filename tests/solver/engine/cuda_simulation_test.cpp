@@ -131,6 +131,19 @@ TEST_F(CudaSimulation, MaskWithAConvectiveEdgeAndAHeldRegion) {
                   1);
 }
 
+TEST_F(CudaSimulation, FluxesAndFlowsInABodyOfRevolution) {
+  expect_same_run(R"toml(
+    grid = { x = [0, 1.3], y = [0, 0.7], cells = [13, 7], geometry = "axisymmetric", domain = "x + y < 1.63" }
+    time = { end = 0.01, frames = 1, scheme = "euler" }
+    flows = { lost = { field = "u", through = "edge" } }
+    [fields.u]
+    equation = "u_t = div((1 + x) * grad(u))"
+    initial = "x * y"
+    boundary = { edge = { flux = "-2 * u" }, top = [{ where = "x < 0.4", value = 1 }, { flux = "t - u" }] }
+  )toml",
+                  1);
+}
+
 TEST_F(CudaSimulation, ConductivityWithAJumpFromAFile) {
   const testing::TemporaryFolder folder;
   std::ofstream(folder / "k.csv") << "1,1,1,50,50\n1,1,1,50,50\n1,2,1,50,40\n";

@@ -87,7 +87,7 @@ TEST(Tables, GiveAConductivityThatFollowsTheTemperature) {
   const Settings slab{"tables.k=[[0, 1], [0.5, 2], [2, 5]]", "fields.u.equation=u_t = div(k(u)*grad(u))",
                       "fields.u.boundary={left.value=0, right.value=1}",
                       "fields.u.exact=(sqrt(1 + 8*x) - 1)/2", "time.end=2"};
-  EXPECT_GT(order_between(16, 32, slab), 1.8);
+  EXPECT_LT(Solved(unit_square(slab + Settings{"grid.cells=[16,16]"})).max_error(), 1e-6);
 }
 
 TEST(Tables, GiveAWallsLossAndMovingData) {

@@ -124,7 +124,7 @@ Field rate_on_bilinear_field(const std::string& rate) {
 TEST(Equations, InvariantsAreExactOnABilinearFieldCornersIncluded) {
   for (const std::string residual :
        {"lap(u)", "hess_sq(u) - 2", "grad_hess_grad(u) - 2*x*y", "grad_sq(u) - x^2 - y^2",
-        "grad_dot(u, x + 3*y) - y - 3*x", "grad_cross(u, x + 3*y) - 3*y + x", "lap(u^2) - 2*(x^2 + y^2)"}) {
+        "grad_dot(u, x + 3*y) - y - 3*x", "grad_cross(u, x + 3*y) - 3*y + x", "dx(u^2) - 2*x*y^2"}) {
     EXPECT_LT(extent_of(rate_on_bilinear_field(residual).values).magnitude(), 1e-9) << residual;
   }
 }
@@ -132,9 +132,8 @@ TEST(Equations, InvariantsAreExactOnABilinearFieldCornersIncluded) {
 /// A random formula as an equation has it, and the same with u and its derivatives written out.
 std::pair<std::string, std::string> random_formula(std::mt19937& random, int depth) {
   const std::vector<std::pair<std::string, std::string>> leaves{
-      {"u", "(x*y)"},        {"x", "x"},         {"y", "y"},
-      {"0.7", "0.7"},        {"(2 + t)", "2"},   {"lap(u*x)", "(2*y)"},
-      {"lap(u*y)", "(2*x)"}, {"hess_sq(u)", "2"}};
+      {"u", "(x*y)"},   {"x", "x"},           {"y", "y"},           {"0.7", "0.7"},
+      {"(2 + t)", "2"}, {"dy(u*x)", "(x^2)"}, {"dx(u*y)", "(y^2)"}, {"hess_sq(u)", "2"}};
   if (depth == 0) return leaves[random() % leaves.size()];
   const std::vector<std::string> shapes{"({0} + {1})",
                                         "({0} - {1})",

@@ -32,8 +32,7 @@ TEST(Masks, OutsideIsNanAndNeverEvaluated) {
   EXPECT_TRUE(std::isnan(run.field(0).at(0, 0)));
   EXPECT_TRUE(std::isnan(run.exact(0)->at(0, 0)));
   EXPECT_LT(run.max_error(), 1e-13);
-  const auto is_number = [](double value) { return !std::isnan(value); };
-  EXPECT_EQ(run.integral(1) * 32 * 32, std::ranges::count_if(run.field(0).values, is_number));
+  EXPECT_NEAR(run.integral(1), pi * 0.16, 1e-6);
 }
 
 TEST(Masks, AnInsulatedEdgeConservesWhatDiffuses) {

@@ -7,7 +7,7 @@
 
 #include "solver/equations/system.hpp"
 #include "solver/expressions/sampler.hpp"
-#include "tests/solver/solving.hpp"
+#include "tests/solver/case_refusal.hpp"
 #include "tests/support/refusal.hpp"
 
 namespace equipde::testing {
@@ -25,10 +25,6 @@ double value_of(const std::string& text, double x = 0.3, double y = 0.7, double 
 
 std::string refusal(const std::string& text) {
   return refusal_of([&] { value_of(text); });
-}
-
-std::string case_refusal(const Settings& settings) {
-  return refusal_of([&] { const Simulation simulation(unit_square(settings)); });
 }
 
 TEST(Parser, FollowsTheUsualPrecedence) {
@@ -167,9 +163,6 @@ TEST(System, RefusesWhatItCannotSolve) {
   EXPECT_THAT(case_refusal({"parameters.a=noise()", "fields.u.initial=a"}),
               HasSubstr("noise() may be used only"));
   EXPECT_THAT(case_refusal({"fields.u.boundary.left.value=u"}), HasSubstr("not a field"));
-  EXPECT_THAT(
-      case_refusal({"fields.v.equation=v_t = 0", "fields.v.initial=0", "fields.u.boundary.left.gradient=v"}),
-      HasSubstr("its own field"));
   EXPECT_THAT(case_refusal({"parameters.x=1", "fields.u.initial=x"}), HasSubstr("already in use"));
 }
 

@@ -162,8 +162,7 @@ TEST(Suggestions, NameTheSpellingForWhatOtherToolsHave) {
   EXPECT_THAT(refusal_of_rate("sum(u)"), HasSubstr("integral(u)"));
   EXPECT_THAT(refusal_of_rate("np.sin(x)"), HasSubstr("sin(x)"));
   EXPECT_THAT(refusal({"fields.u.boundary.left.dirichlet=0"}), EndsWith("; write value"));
-  EXPECT_THAT(refusal({"fields.u.boundary.left.flux=1"}),
-              AllOf(HasSubstr("gradient"), Not(HasSubstr("value"))));
+  EXPECT_THAT(refusal({"fields.u.boundary.left.robin=1"}), HasSubstr("flux"));
 }
 
 TEST(Suggestions, AreLeftOutWhenNothingIsNear) {
