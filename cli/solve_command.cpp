@@ -1,5 +1,6 @@
 // equipde solve
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/commands.hpp"
 #include "cli/json.hpp"
@@ -14,8 +15,13 @@ void print_summary(const Case& problem, const Json& summary) {
   const auto text = [&](const char* key) { return summary[key].get<std::string>(); };
   const auto count = [&](const char* key) { return summary[key].get<std::int64_t>(); };
   const auto number = [](const Json& value) { return value.get<double>(); };
+  std::vector<std::string> schemes;
+  for (const Json& scheme : summary["schemes"])
+    schemes.push_back(scheme == "operator" ? text("operator") : "3x3 fluxes");
   fmt::print("Solved to t = {:.10g} on {} x {} cells with {}, on {} in {}.\n", number(summary["end"]),
-             problem.grid.x.cells, problem.grid.y.cells, text("operator"), text("device"), text("precision"));
+             problem.grid.x.cells, problem.grid.y.cells,
+             schemes.empty() ? "no derivatives" : fmt::to_string(fmt::join(schemes, " and ")), text("device"),
+             text("precision"));
   if (summary.contains("resumed_from"))
     fmt::print("Resumed from t = {:.10g}.\n", number(summary["resumed_from"]));
   fmt::print("{} steps ({} more rejected), {} operator applications, {:.3g} s of stepping.\n", count("steps"),

@@ -45,6 +45,8 @@ class Simulation {
   [[nodiscard]] Device device() const;
   [[nodiscard]] Communicator& processes() const;
   [[nodiscard]] const Operator& used_operator() const;
+  /// What takes the equations' derivatives by now: "operator", "fluxes" between neighbours, both or neither.
+  [[nodiscard]] std::vector<std::string> schemes() const;
   [[nodiscard]] const Statistics& statistics() const;
 
   /// Whole rows of an unknown, so that saving a frame needs no copy of the field. Cells outside the

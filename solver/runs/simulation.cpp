@@ -7,6 +7,7 @@
 #include <array>
 #include <chrono>
 #include <cmath>
+#include <set>
 
 #include "data/error.hpp"
 #include "solver/equations/materials.hpp"
@@ -239,6 +240,20 @@ Device Simulation::device() const { return state_->device; }
 Communicator& Simulation::processes() const { return state_->system.block.processes; }
 
 const Operator& Simulation::used_operator() const { return state_->op; }
+
+std::vector<std::string> Simulation::schemes() const {
+  const System& system = state_->system;
+  std::vector<NodeId> roots;
+  for (const Equation& equation : system.equations) roots.push_back(equation.rate.value.id);
+  for (const int index : system.walled) roots.push_back(system.definitions[index].value.value.id);
+  std::set<std::string, std::greater<>> names;
+  for (const NodeId id : system.tree->below(roots)) {
+    const Node& node = (*system.tree)[id];
+    if (node.is_stencil() && (node.dependence & on_slots) != 0)
+      names.insert(node.kind == Node::Kind::shift ? "fluxes" : "operator");
+  }
+  return {names.begin(), names.end()};
+}
 
 const Statistics& Simulation::statistics() const { return state_->engine.statistics; }
 

@@ -31,6 +31,7 @@ RunHeader header_of(const Case& problem, const Operator& used) {
 
 Json summary_of(const Case& problem, const Simulation& simulation, const Recorder& recorder) {
   Json json{{"operator", simulation.used_operator().identity},
+            {"schemes", simulation.schemes()},
             {"device", name_of(simulation.device())},
             {"processes", simulation.processes().size()},
             {"precision", problem.precision == Precision::f32 ? "f32" : "f64"},

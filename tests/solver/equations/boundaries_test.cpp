@@ -142,6 +142,16 @@ TEST(Walls, AFluxOnAPatchSmallerThanACellHasItsPower) {
   EXPECT_NEAR(run.integral(0), 0.01, 1e-8);
 }
 
+TEST(Schemes, AreNamedAsTheyAct) {
+  using ::testing::ElementsAre;
+  const auto schemes = [](const Settings& settings) { return Simulation(unit_square(settings)).schemes(); };
+  EXPECT_THAT(schemes({}), ElementsAre("operator"));
+  EXPECT_THAT(schemes({"grid.domain=x + y < 1.5"}), ElementsAre("fluxes"));
+  EXPECT_THAT(schemes({"fields.u.equation=u_t = div_grad(1 + (x > 0.5), u) + grad_sq(u)"}),
+              ElementsAre("operator", "fluxes"));
+  EXPECT_THAT(schemes({"fields.u.equation=u_t = -u"}), ElementsAre());
+}
+
 TEST(BodiesOfRevolution, ASphereCoolsAtSecondOrder) {
   // sin(a r) / r has no slope at r = 0.8 for this a, the first root of tan(0.8 a) = 0.8 a.
   const Settings sphere{"grid.geometry=axisymmetric",
