@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "data/error.hpp"
+#include "solver/equations/cell_means.hpp"
 #include "solver/equations/flux_form.hpp"
 #include "solver/equations/wall_geometry.hpp"
-#include "solver/equations/cell_means.hpp"
 #include "solver/expressions/vector_calculus.hpp"
 
 namespace equipde {
@@ -35,6 +35,7 @@ class Settlement {
     for (const Side side : all_sides) {
       if (!walls_.has(side)) continue;
       WallCondition& wall = field_.walls[index_of(side)];
+      place_data(wall, side);
       if (has_flux(wall)) turn_into_gradient(wall, side);
       close_at(side);
       equation.wall_sources[index_of(side)] = source_from(wall, side);
@@ -63,6 +64,19 @@ class Settlement {
       total = total + *weight * diffusing->k;
     }
     return total.constant() == 0 || total.node().nesting > 0 ? std::nullopt : std::optional(total);
+  }
+
+  /// Data are read on the wall itself, but for the conductivity in them, which is the one inside.
+  void place_data(WallCondition& wall, Side side) const {
+    std::map<NodeId, Expr> materials;
+    for (const Expr term : terms_) {
+      const Expr k = is_second_order(term) ? as_diffusion(term).value_or(Diffusing{term.a(), term.b()}).k
+                                           : tree_.constant(1);
+      if (can_jump(k)) materials[k.id] = walls_.on(side, k);
+    }
+    const auto place = [&](Expr& data) { data = walls_.exactly_on(side, substituted(data, materials)); };
+    place(wall.data.value);
+    for (BoundaryPart& part : wall.parts) place(part.data);
   }
 
   /// Ghosts then give the wall's value. Under a uniform conductivity they carry the flux too, in any stencil.
@@ -208,7 +222,8 @@ class Settlement {
     Expr flux = tree_.constant(0);
     for (const auto& [applies, kind, data] : wall.parts) {
       if (kind == Wall::Kind::flux)
-        flux = flux + on_wall(system_, face_means(call(Op::gate, applies, data), std::nullopt, side, system_), side);
+        flux = flux +
+               on_wall(system_, face_means(call(Op::gate, applies, data), std::nullopt, side, system_), side);
     }
     return call(Op::gate, walls_.is_beside(side),
                 (1 / system_.grid.spacing) * walls_.face_share(side) *

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <set>
 
 #include "data/error.hpp"
 #include "solver/equations/cell_means.hpp"
@@ -108,6 +109,52 @@ std::vector<JointPart> joint_parts(Expr u, const std::function<WallCondition(int
     joint = std::move(refined);
   }
   return joint;
+}
+
+/// The fields whose values on the edge follow from each other's, starting from one.
+std::set<int> coupled_on_edge(const System& system, int first) {
+  std::set<int> coupled{first};
+  for (int round = 0; round < system.size(); ++round) {
+    for (int slot = 0; slot < system.size(); ++slot) {
+      std::vector<int> linked{slot};
+      for (const BoundaryPart& part : system.field_in(slot).edge.all_parts())
+        std::ranges::copy(slots_in(part.data), std::back_inserter(linked));
+      if (std::ranges::find_first_of(linked, coupled) != linked.end())
+        coupled.insert(linked.begin(), linked.end());
+    }
+  }
+  return coupled;
+}
+
+/// A flux through the edge, after one Newton step on u_edge = u + distance · gradient(u_edge) for the coupled
+/// fields. That is exact for convection and for one exchange. All of them take the same step, so what one
+/// loses another gains.
+Expr with_edge_values(const System& system, const WeightedCuts& cuts, Expr flux, int own, Expr own_gradient) {
+  Tree& tree = *system.tree;
+  const auto slope_in = [&](Expr formula, int slot) {
+    const auto slopes = partials(formula);
+    return slopes.contains(tree.slot(slot).id) ? slopes.at(tree.slot(slot).id) : tree.constant(0);
+  };
+  const Expr in_cell = cuts.on_outline(flux);
+  Expr biot = tree.constant(0);
+  Expr per_distance = biot;
+  Expr to_values = biot;
+  for (const int slot : coupled_on_edge(system, own)) {
+    const std::vector<BoundaryPart> parts =
+        slot == own ? std::vector<BoundaryPart>{{tree.constant(1), Wall::Kind::gradient, own_gradient}}
+                    : system.field_in(slot).edge.all_parts();
+    for (const auto& [applies, kind, written] : parts) {
+      const Expr data = cuts.on_outline(written);
+      const Expr response = cuts.on_outline(applies) * slope_in(in_cell, slot);
+      if (kind == Wall::Kind::value) to_values = to_values + response * (data - tree.slot(slot));
+      if (kind != Wall::Kind::gradient) continue;
+      per_distance = per_distance + system.grid.spacing * response * data;
+      biot = biot + system.grid.spacing * cuts.on_outline(applies) * call(Op::max, -slope_in(data, slot), 0);
+    }
+  }
+  const Expr distance =
+      call(Op::max, cuts.mean([](const Cut& cut) { return cut.distance; }), least_resistance - 1 / biot);
+  return in_cell + to_values + distance / (1 + distance * biot) * per_distance;
 }
 
 /// Keeps the derivatives in `u` as they are, but that second ones vanish where their field is fixed.
@@ -268,10 +315,12 @@ Discretizer::OutlineFlux Discretizer::outline_flux(Expr k, Expr u, const Regions
       if (!part.values.empty()) {
         // The value is reached at the outline's true distance.
         const WeightedCuts cuts = weighted(&Cut::conductance);
+        const auto on_outline = [&](Expr slot) {
+          return part.values.contains(slot.id) ? cuts.on_outline(part.values.at(slot.id)) : slot;
+        };
         const Expr conductance =
-            cuts.weights() * mirrored(mean_between(k, u, [&](Expr slot) {
-              return part.values.contains(slot.id) ? cuts.on_outline(part.values.at(slot.id)) : slot;
-            }));
+            cuts.weights() * (has_layers(k, u, system_) ? cuts.mean(conductivity_up_to_cuts(k, system_.block))
+                                                        : mirrored(mean_between(k, u, on_outline)));
         const Expr there = cuts.on_outline(substituted(u, with_derivatives(u, part.values)));
         total.flux = total.flux + conductance * (mirrored(there) - value(u, true));
         total.gain = total.gain + call(Op::abs, conductance);
@@ -280,16 +329,11 @@ Discretizer::OutlineFlux Discretizer::outline_flux(Expr k, Expr u, const Regions
         const auto given = part.gradients.find(id);
         if (given == part.gradients.end() || given->second.constant() == 0 || u.node().nesting > 0) continue;
         const WeightedCuts cuts = weighted(&Cut::length);
-        Expr gradient = cuts.on_outline(given->second, given->second.depends(on_slots));
-        if (const auto response = partials(gradient); response.contains(id)) {
-          // One Newton step on u_edge = u + distance · gradient(u_edge), which is exact for convection.
-          const Expr distance = cuts.mean([](const Cut& cut) { return cut.distance; });
-          const Expr biot = h * call(Op::max, -response.at(id), 0);
-          gradient = gradient / call(Op::max, 1 + distance * biot, least_resistance * biot);
-        }
-        total.response = total.response +
-                         h * cuts.weights() *
-                             mirrored(cuts.on_outline(k, given->second.depends(on_slots)) * slope * gradient);
+        const Expr flux = k * slope * given->second;
+        const Expr there = flux.depends(on_slots)
+                               ? with_edge_values(system_, cuts, flux, tree_[id].index, given->second)
+                               : cuts.on_outline(flux, false);
+        total.response = total.response + h * cuts.weights() * mirrored(there);
       }
     }
   }
@@ -385,7 +429,7 @@ Expr Discretizer::inflow(const Equation& equation, const Flow& flow, Expr weight
     }
     total = total + value(*coefficient, false) * flux;
   }
-  if (is_wall) total = value(walls_.on(flow.side, weight), false) * total;
+  if (is_wall) total = value(walls_.on(flow.side, walls_.exactly_on(flow.side, weight)), false) * total;
   return call(Op::gate, equation.free_cells.value_or(tree_.constant(1)), total);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "solver/equations/wall_geometry.hpp"
 #include "solver/expressions/aliasing.hpp"
 #include "solver/expressions/calculus.hpp"
 #include "solver/expressions/quadrature.hpp"
@@ -57,15 +58,18 @@ std::optional<Field> means_of(Expr profile, std::optional<Expr> region, const Bl
   const std::vector<char> needs = need_means(terms, region, block);
   if (std::ranges::count(needs, 1) == 0) return std::nullopt;
 
-  Field means = sample_cells(sum_of(terms, needs, 0), block.grid);
+  const Expr section = swept_length(*profile.tree);
+  Field means = sample_cells(section * sum_of(terms, needs, 0), block.grid);
   const Tiling cells = Tiling::of_cells(block.whole);
   const std::vector<int> rows = whole_rows(block.grid);
   for (std::size_t i = 0; i < terms.size(); ++i) {
     if (needs[i] == 0) continue;
-    const Expr term = only_within(region, terms[i]);
+    const Expr term = only_within(region, section * terms[i]);
     Quadrature(term, cells.whole(), {.negligible = negligible_change * amplitude_of(term, block.whole)})
         .add_means(cells, rows, means);
   }
+  std::ranges::transform(means.values, sample_cells(section, block.grid).values, means.values.begin(),
+                         std::divides());
   if (std::ranges::all_of(means.values, is_finite)) return means;
   std::ranges::transform(means.values, sample_cells(profile, block.grid).values, means.values.begin(),
                          [](double mean, double centre) { return is_finite(mean) ? mean : centre; });

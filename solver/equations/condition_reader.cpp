@@ -85,7 +85,8 @@ void read_conditions(const Unknown& unknown, int component, int slot, SystemFiel
                          "a defined field has no balance for a flux to enter; give it a gradient, or give "
                          "the flux to a field that evolves");
       if (unknown.is_defined && part.kind == Wall::Kind::flux) part.kind = Wall::Kind::gradient;
-      if (side && can_jump(part.data)) part.data = walls.on(*side, part.data);
+      if (side) part.applies = walls.exactly_on(*side, part.applies);
+      if (side && unknown.is_defined) part.data = walls.exactly_on(*side, part.data);
     }
     return condition_of(std::move(parts), slot, wall.formula.where, wall.is_named());
   };

@@ -267,6 +267,12 @@ Expr Discretizer::aperture(Axis axis) {
   return inner + walls_.is_at(low_side(axis), -0.5) * (system_.wall_aperture(low_side(axis)) - inner);
 }
 
+/// That of the cut cells, without its images past the low walls.
+Expr Discretizer::diagonal() {
+  return walls_.is_open(Axis::x, {walls_.has(Side::left)}) *
+         walls_.is_open(Axis::y, {false, false, walls_.has(Side::bottom)}) * system_.cut_cells->diagonal;
+}
+
 Expr Discretizer::compact_div_grad(Expr k, const Ramped& operand, Closure closure) {
   const Expr written_u = operand.rest;
   const bool is_cut = takes_cut_cells(written_u, closure);
@@ -312,9 +318,7 @@ Conductances Discretizer::open_conductances(Expr k, Expr u, Closure closure) {
   const Expr section = swept_length(tree_);
   const Expr side = section * walls_.face_share(Side::right);
   if (takes_cut_cells(u, closure)) {
-    const Expr is_inner = walls_.is_open(Axis::x, {walls_.has(Side::left)}) *
-                          walls_.is_open(Axis::y, {false, false, walls_.has(Side::bottom)});
-    faces.add_diagonals(side * is_inner * system_.cut_cells->diagonal, indicator(*regions, Regions::free));
+    faces.add_diagonals(side * diagonal(), indicator(*regions, Regions::free));
     faces.right = aperture(Axis::x) * faces.right;
     faces.top = aperture(Axis::y) * faces.top;
   }

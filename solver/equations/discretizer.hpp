@@ -75,6 +75,7 @@ class Discretizer {
   [[nodiscard]] bool takes_cut_cells(Expr u, Closure closure = {}) const;
   [[nodiscard]] bool is_fixed_on_edge(Expr u) const;
   Expr aperture(Axis axis);
+  Expr diagonal();
   Conductances conductances(Expr k, Expr u, const Regions* regions);
   Conductances open_conductances(Expr k, Expr u, Closure closure);
   std::optional<Expr> gradient_from_fluxes(const Ramped& operand, Axis axis);
@@ -97,6 +98,7 @@ class Discretizer {
   Expr reflected_at_closed_walls(Expr term);
   Expr face_flux(Expr term, const Regions* regions);
   Expr through_faces(Expr term, const Regions* regions);
+  Expr through_diagonals(Expr term, Expr flux, Expr weight, const Regions& regions);
   Expr on_faces(Expr written, Expr term, const Regions* regions);
   Expr gradient_on_faces(Expr operand, Axis along, Expr term, const Regions* regions);
   Expr through_edge(Expr term);

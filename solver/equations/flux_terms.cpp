@@ -6,6 +6,7 @@
 #include "data/error.hpp"
 #include "kernels/stencil.hpp"
 #include "solver/equations/discretizer.hpp"
+#include "solver/equations/layers.hpp"
 #include "solver/expressions/calculus.hpp"
 #include "solver/expressions/vector_calculus.hpp"
 
@@ -114,7 +115,9 @@ Expr Discretizer::reflected_at_closed_walls(Expr term) {
 /// Through each cell's high face. Closed walls and outlines of `regions` carry none.
 Expr Discretizer::face_flux(Expr term, const Regions* regions) {
   const FluxTerm form = term.node().flux_term();
-  Expr flux = on_faces(term.a(), term, regions);
+  const auto layers =
+      form.inner == form.outer ? layered_conductances(term.a(), term.b(), system_) : std::nullopt;
+  Expr flux = layers ? layers->on(high_side(form.outer)) : on_faces(term.a(), term, regions);
   if (form.inner) flux = flux * gradient_on_faces(term.b(), *form.inner, term, regions);
   Expr is_open = walls_.is_open(form.outer, closed_walls(term));
   if (regions != nullptr) {
@@ -130,7 +133,25 @@ Expr Discretizer::through_faces(Expr term, const Regions* regions) {
   const auto share = [&](Side side) { return form.is_bounded ? walls_.face_share(side) : tree_.constant(1); };
   const Side low = low_side(form.outer);
   const Expr flux = face_flux(term, regions);
-  return (1 / system_.grid.spacing) * (share(opposite(low)) * flux - share(low) * shift(flux, towards(low)));
+  Expr sum = share(opposite(low)) * flux - share(low) * shift(flux, towards(low));
+  if (!form.inner && regions != nullptr) {
+    const Expr section = form.is_bounded ? swept_length(tree_) : tree_.constant(1);
+    sum = sum + through_diagonals(term, mirrored(term.a()), section * share(Side::right), *regions) / section;
+  }
+  return (1 / system_.grid.spacing) * sum;
+}
+
+/// What a term's flux carries out through the faces between cut cells that are diagonal neighbours.
+Expr Discretizer::through_diagonals(Expr term, Expr flux, Expr weight, const Regions& regions) {
+  if (!system_.cut_cells || term.a().node().nesting > 0) return tree_.constant(0);
+  const Expr is_free = indicator(regions, Regions::free);
+  const auto between = [&](Offset from, Offset to) {
+    return call(Op::gate, diagonal() * shift(is_free, from) * shift(is_free, to),
+                0.5 * weight * diagonal() * (shift(flux, from) + shift(flux, to)));
+  };
+  const Expr rising = between({0, 0}, {1, 1});
+  const Expr falling = (term.node().flux_term().outer == Axis::x ? -1 : 1) * between({1, 0}, {0, 1});
+  return (rising - shift(rising, {-1, -1})) + (shift(falling, {-1, 0}) - shift(falling, {0, -1}));
 }
 
 /// On each cell's high face. Fields take their mean and their differences there; a conductivity that differs
@@ -207,7 +228,8 @@ Expr Discretizer::through_edge(Expr term) {
   const Expr is_free = indicator(*system_.domain, Regions::free);
   const Side low = low_side(form.outer);
   const Expr open = aperture(form.outer) * (is_free * shift(is_free, towards(opposite(low))));
-  const Expr outward = shift(open, towards(low)) - open;
+  const Expr one = tree_.constant(1);
+  const Expr outward = shift(open, towards(low)) - open - through_diagonals(term, one, one, *system_.domain);
   return call(Op::gate, outward,
               (1 / system_.grid.spacing) * outward * mirrored(substituted(term.a(), on_edge)));
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <memory>
 
 #include "data/error.hpp"
 #include "solver/equations/cell_means.hpp"
@@ -193,6 +194,26 @@ Expr on_high_faces(Axis axis, PerSide<Field>& faces, const System& system) {
 
 bool has_layers(Expr k, Expr u, const System& system) {
   return is_profile(k) && needs_means(k, free_region(u, system), system.block);
+}
+
+std::function<double(const Cut&)> conductivity_up_to_cuts(Expr k, const Block& block) {
+  const auto resistance = std::make_shared<Quadrature>(
+      1 / call(Op::max, k, least_conductivity), Tiling::of_cells(block.whole).whole(), Quadrature::Options{});
+  return [resistance, &grid = block.grid, &whole = block.whole](const Cut& cut) {
+    const auto from_foot = [&](Axis axis, std::size_t cell) {
+      const double way = grid.centre(axis, static_cast<int>(cell)) - cut.foot[static_cast<int>(axis)];
+      return whole.along(axis).periodic ? std::remainder(way, whole.along(axis).cells * whole.spacing) : way;
+    };
+    const std::array way{from_foot(Axis::x, cut.cell % grid.x.cells),
+                         from_foot(Axis::y, cut.cell / grid.x.cells)};
+    // Along the cut's axis, to the centre's depth below the outline.
+    const auto axis = static_cast<int>(cut.axis);
+    Interval span{cut.foot[axis], cut.foot[axis]};
+    span.include(cut.foot[axis] + (way[0] * way[0] + way[1] * way[1]) / way[axis]);
+    const Box foot{{cut.foot[0], cut.foot[0]}, {cut.foot[1], cut.foot[1]}};
+    const double mean = resistance->mean_along(cut.axis, foot.with(cut.axis, span));
+    return mean > 0 ? 1 / mean : 0;
+  };
 }
 
 std::optional<Conductances> layered_conductances(Expr k, Expr u, const System& system) {

@@ -48,6 +48,12 @@ class WallGeometry {
     return open;
   }
 
+  /// A condition's formula, whose switches see the wall's own coordinate.
+  [[nodiscard]] Expr exactly_on(Side side, Expr formula) const {
+    return can_jump(formula) ? substituted(formula, {{tree_.coordinate(normal_of(side)).id, inside(side, 0)}})
+                             : formula;
+  }
+
   /// A formula as it is on a wall. A material that ends there is the one inside.
   [[nodiscard]] Expr on(Side side, Expr formula) const {
     constexpr double inset = 1e-6;

@@ -147,7 +147,8 @@ TEST(Schemes, AreNamedAsTheyAct) {
   const auto schemes = [](const Settings& settings) { return Simulation(unit_square(settings)).schemes(); };
   EXPECT_THAT(schemes({}), ElementsAre("operator"));
   EXPECT_THAT(schemes({"grid.domain=x + y < 1.5"}), ElementsAre("fluxes"));
-  EXPECT_THAT(schemes({"fields.u.equation=u_t = div_grad(1 + (x > 0.5), u) + grad_sq(u)"}),
+  EXPECT_THAT(schemes({"fields.u.equation=u_t = div_grad(1 + (x > 0.5), u)",
+                       "fields.v={equation='v_t = lap(v)', initial=0}"}),
               ElementsAre("operator", "fluxes"));
   EXPECT_THAT(schemes({"fields.u.equation=u_t = -u"}), ElementsAre());
 }
