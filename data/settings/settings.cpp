@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "data/error.hpp"
+#include "data/settings/key_depth.hpp"
 
 namespace equipde {
 namespace {
@@ -71,6 +72,7 @@ void fill(Setting& setting, const toml::node& node, const Locator& locate) {
 
 /// None unless `line` is valid TOML with one key at the top.
 std::optional<toml::table> parse_line(const std::string& line) {
+  if (line_with_deep_key(line)) return std::nullopt;
   try {
     toml::table table = toml::parse(line);
     if (table.size() == 1) return table;
@@ -124,6 +126,11 @@ Setting* Setting::find(std::string_view name) {
 
 Setting parse_settings(std::string_view text, const std::string& source) {
   const Locator locate = [&](const auto& region) { return fmt::format("{}:{}", source, region.begin.line); };
+  if (const std::optional<int> line = line_with_deep_key(text)) {
+    throw InputError(fmt::format("{}:{}", source, *line),
+                     fmt::format("a key may have at most {} parts; if this is a formula, put it in quotes",
+                                 most_key_parts));
+  }
   try {
     Setting root{.where = source};
     fill(root, toml::parse(text), locate);
@@ -139,8 +146,8 @@ void assign(Setting& root, std::string_view assignment) {
   const std::size_t equals = assignment.find('=');
   const auto keys = parse_line(std::string(assignment.substr(0, equals)) + " = 0");
   if (equals == std::string_view::npos || !keys) {
-    throw InputError(where,
-                     fmt::format(R"("{}" is not of the form KEY=VALUE, as in time.end=0.5)", assignment));
+    throw InputError(
+        where, fmt::format(R"("{:.200}" is not of the form KEY=VALUE, as in time.end=0.5)", assignment));
   }
 
   Setting* target = &root;
