@@ -1,9 +1,8 @@
 #include "solver/runs/memory_run.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
-#include "data/error.hpp"
+#include "data/files/memory_limit.hpp"
 #include "solver/case_file.hpp"
 
 namespace equipde {
@@ -30,13 +29,8 @@ double bytes_per_frame(const Case& problem) {
 
 MemoryRun::MemoryRun(const Case& problem, RunData& data) : data_(data) {
   const std::size_t frames = problem.time.frames.size() + 1;
-  const double needed = bytes_per_frame(problem) * frames;
-  const double installed = static_cast<double>(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE);
-  if (needed > installed) {
-    throw InputError(fmt::format(
-        "{} frames need {:.1f} GB, and this machine has {:.1f} GB; save fewer frames, or solve into a file",
-        frames, 1e-9 * needed, 1e-9 * installed));
-  }
+  require_memory(bytes_per_frame(problem) * frames, 1, fmt::format("{} frames", frames),
+                 "save fewer frames, or solve into a file");
   data.y = cell_centres(problem.grid, Axis::y);
   data.x = cell_centres(problem.grid, Axis::x);
   const std::size_t count = frames * problem.grid.cell_count();

@@ -1,7 +1,6 @@
 #include "solver/simulation.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -10,6 +9,7 @@
 #include <set>
 
 #include "data/error.hpp"
+#include "data/files/memory_limit.hpp"
 #include "solver/equations/materials.hpp"
 #include "solver/equations/stiffness.hpp"
 #include "solver/expressions/sampler.hpp"
@@ -65,16 +65,9 @@ Device device_for(const Case& problem, const System& system, const StencilOperat
 void check_host_memory(const Case& problem, const Block& block, int reach, double planes) {
   const double cell_bytes = problem.precision == Precision::f32 ? 4 : 8;
   const double row_bytes = problem.grid.x.cells * cell_bytes + 3 * cpu::line_bytes;
-  const double needed =
-      planes * row_bytes * (block.grid.y.cells + 2 * reach) * block.processes.size_on_machine();
-  const double installed =
-      static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
-  if (needed > installed) {
-    throw InputError(
-        fmt::format("{} x {} cells need {:.1f} GB, and this machine has {:.1f} GB; use fewer cells, f32 or "
-                    "the euler scheme",
-                    problem.grid.x.cells, problem.grid.y.cells, needed / 1e9, installed / 1e9));
-  }
+  require_memory(planes * row_bytes * (block.grid.y.cells + 2 * reach), block.processes.size_on_machine(),
+                 fmt::format("{} x {} cells", problem.grid.x.cells, problem.grid.y.cells),
+                 "use fewer cells, f32 or the euler scheme");
 }
 
 /// A system holds planes of its own on the host, so a grid that cannot fit is refused before it is built.
