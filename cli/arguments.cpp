@@ -161,6 +161,8 @@ void add_command(CLI::App& program, const std::string& name, const std::string& 
   const auto arguments = std::make_shared<CommandArguments>();
   CLI::App& command = *program.add_subcommand(name, help);
   declare(command, *arguments);
+  command.add_flag(std::string(independent_flag))
+      ->description("Under mpirun, let each process do a job of its own");
   command.callback([arguments, &chosen] { chosen = *arguments; });
 }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
@@ -14,6 +15,9 @@
 #include "solver/devices/device.hpp"
 
 namespace equipde::cli {
+
+/// It is looked for before the rest is parsed, since it decides whether MPI starts.
+inline constexpr std::string_view independent_flag = "--independent";
 
 struct SharedArguments {
   Device device = Device::automatic;

@@ -40,7 +40,8 @@ void run_command(std::span<const char* const> words, Communicator& processes) {
   if (processes.size() > 1) {
     auto* solve = std::get_if<cli::SolveArguments>(&*chosen);
     if (solve == nullptr)
-      throw InputError("only `equipde solve` runs on several processes; leave out mpirun");
+      throw InputError(
+          "only `equipde solve` runs on several processes; leave out mpirun, or add --independent");
     solve->processes = &processes;
     share_cores(processes);
   }
@@ -62,10 +63,12 @@ int main(int argc, char** argv) {
     return status;
   };
   try {
-    if (is_one_of_several()) link = open_mpi_link();
+    const std::span<const char* const> words(argv, argc);
+    if (launched_processes() > 1 && std::ranges::count(words, cli::independent_flag) == 0)
+      link = open_mpi_link();
     cli::handle_signals(/*quietly=*/link && link->rank != 0);
     Communicator processes = link ? Communicator(*link) : Communicator::alone();
-    processes.together([&] { run_command({argv, argv + argc}, processes); });
+    processes.together([&] { run_command(words, processes); });
     return std::fflush(stdout) == 0 ? done : report(failed, "cannot write to standard output");
   } catch (const InputError& error) {
     return report(bad_input, error.what());

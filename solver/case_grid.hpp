@@ -11,7 +11,7 @@ namespace equipde {
 
 inline constexpr int max_cells_per_axis = 1'000'000;
 inline constexpr std::size_t max_cells =
-    500'000'000;  ///< A frame is one HDF5 chunk, which must be under 4 GiB.
+    500'000'000;  ///< A checkpoint's plane is one HDF5 chunk, which must be under 4 GiB.
 
 /// Throws InputError. If the cells are not square, the message suggests counts that make them so.
 [[nodiscard]] Grid read_grid(const Setting& section);

@@ -28,8 +28,9 @@ struct Solution : RunData {
 
 struct RunOutput {
   std::filesystem::path path;
+  /// A file at `path` stays until the new run, NAME.unfinished.h5 meanwhile, is complete.
   bool overwrite = false;
-  /// Continues the run at `path`, if there is one.
+  /// Continues that unfinished run, or else the one at `path`, if there is either.
   bool resume = false;
   /// Like the files that the case names, it is never replaced.
   std::filesystem::path case_file;

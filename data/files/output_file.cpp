@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -16,33 +15,6 @@ namespace equipde {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr std::string_view claimed_message = "another command is writing this file; choose another name";
-
-// A claim is an open-file-description lock. It follows the file through a rename, ends with its process
-// however that ends, and does not hinder HDF5 readers, which use flock.
-struct flock whole_file_lock() { return {.l_type = F_WRLCK, .l_whence = SEEK_SET}; }
-
-/// False only if somebody else holds the lock: a file system without locks can still be written to.
-bool try_lock(int descriptor) {
-  auto lock = whole_file_lock();
-  return fcntl(descriptor, F_OFD_SETLK, &lock) == 0 || (errno != EAGAIN && errno != EACCES);
-}
-
-bool is_claimed(const fs::path& path) {
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return false;
-  auto lock = whole_file_lock();
-  const bool claimed = fcntl(descriptor, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
-  close(descriptor);
-  return claimed;
-}
-
-bool is_file_at(int descriptor, const fs::path& path) {
-  struct stat opened{};
-  struct stat named{};
-  return fstat(descriptor, &opened) == 0 && stat(path.c_str(), &named) == 0 && opened.st_ino == named.st_ino;
-}
 
 void require_no_input(const fs::path& output, const std::vector<fs::path>& inputs) {
   std::error_code missing;
@@ -69,18 +41,14 @@ OutputFile::OutputFile(fs::path path, bool overwrite, const std::vector<fs::path
                      fmt::format("there is no folder {}; create it first", target_.parent_path().string()));
   }
 
-  // The name is fixed, so rivals meet at one lock, and what a killed command left is reused.
+  claim_.emplace(target_, where);
+  require_replaceable();  // A rival may have published since the first look.
+
+  // The name is fixed, so what a killed command left is reused.
   staging_ = target_.parent_path() /
              fmt::format(".{}.partial{}", target_.stem().string(), target_.extension().string());
-  lock(staging_, O_CREAT | O_NOFOLLOW);
-  try {
-    unfinished_ = Unfinished(staging_);
-    require_replaceable();  // A rival may have published since the first look.
-    fs::resize_file(staging_, 0);
-  } catch (...) {
-    release();
-    throw;
-  }
+  open_for_writing(staging_, O_CREAT | O_TRUNC | O_NOFOLLOW);
+  unfinished_ = Unfinished(staging_);
 }
 
 OutputFile OutputFile::existing(fs::path path, const std::vector<fs::path>& inputs) {
@@ -88,41 +56,60 @@ OutputFile OutputFile::existing(fs::path path, const std::vector<fs::path>& inpu
   require_readable(path);
   OutputFile output;
   output.path_ = std::move(path);
+  output.target_ = fs::canonical(output.path_);
   output.published_ = true;
-  output.lock(output.path_, 0);
+  output.claim_.emplace(output.target_, output.path_);
+  require_no_writer(output.target_, output.path_);
+  output.open_for_writing(output.target_, 0);
   return output;
 }
 
-void OutputFile::lock(const fs::path& file, int flags) {
+void OutputFile::open_for_writing(const fs::path& file, int flags) {
   descriptor_ = open(file.c_str(), O_RDWR | O_CLOEXEC | flags, 0666);
-  if (descriptor_ < 0) {
-    throw InputError(path_.string(), "cannot write here: " + std::generic_category().message(errno));
-  }
-  if (!try_lock(descriptor_) || !is_file_at(descriptor_, file)) {
-    close(std::exchange(descriptor_, -1));
-    throw InputError(path_.string(), claimed_message);
-  }
+  if (descriptor_ < 0) throw unwritable(path_);
+  mark_as_being_written(descriptor_);
 }
 
 OutputFile::OutputFile(OutputFile&& other) noexcept
     : path_(std::move(other.path_)),
       target_(std::move(other.target_)),
+      claim_(std::move(other.claim_)),
       staging_(std::move(other.staging_)),
       unfinished_(std::move(other.unfinished_)),
       overwrite_(other.overwrite_),
       published_(other.published_),
       descriptor_(std::exchange(other.descriptor_, -1)) {}
 
-OutputFile::~OutputFile() { release(); }
+OutputFile::~OutputFile() {
+  if (descriptor_ < 0) return;
+  if (!published_) unlink(staging_.c_str());
+  close(descriptor_);
+}
 
 void OutputFile::publish(Sync sync) {
-  if (sync == Sync::yes && fdatasync(descriptor_) != 0) {
-    throw std::system_error(errno, std::generic_category(), path_.string() + ": cannot write");
-  }
+  if (sync == Sync::yes) force_to_disk();
   require_replaceable();
   fs::rename(staging_, target_);
   unfinished_ = {};
   published_ = true;
+}
+
+void OutputFile::replace_with(const OutputFile& other) {
+  require_replaceable();
+  fs::rename(other.target_, target_);
+}
+
+void OutputFile::sync() const {
+  force_to_disk();
+  if (const int folder = open(target_.parent_path().c_str(), O_RDONLY | O_CLOEXEC); folder >= 0) {
+    fsync(folder);  // Not every file system can.
+    close(folder);
+  }
+}
+
+void OutputFile::force_to_disk() const {
+  if (fdatasync(descriptor_) != 0)
+    throw WriteError(path_.string() + ": cannot write: " + std::generic_category().message(errno));
 }
 
 void OutputFile::require_replaceable() const {
@@ -132,15 +119,8 @@ void OutputFile::require_replaceable() const {
   const std::string where = path_.string();
   if (fs::is_directory(status)) throw InputError(where, "this is a folder; name a file to write");
   if (!fs::is_regular_file(status)) throw InputError(where, "not a regular file; name a file to write");
-  if (is_claimed(target_)) throw InputError(where, claimed_message);
+  require_no_writer(target_, where);
   if (!overwrite_) throw InputError(where, "already exists; choose another name, or add --overwrite");
-}
-
-void OutputFile::release() noexcept {
-  if (descriptor_ < 0) return;
-  if (!published_) unlink(staging_.c_str());
-  unfinished_ = {};
-  close(std::exchange(descriptor_, -1));
 }
 
 }  // namespace equipde

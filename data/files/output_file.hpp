@@ -2,8 +2,10 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <vector>
 
+#include "data/files/claim.hpp"
 #include "data/files/unfinished.hpp"
 
 namespace equipde {
@@ -35,6 +37,10 @@ class OutputFile {
   /// Moves the staged file into place. A writer that has it open may go on writing, still under the claim.
   /// Without `Sync::yes` a power cut may leave an empty file.
   void publish(Sync sync = Sync::yes);
+  /// The same with another output, published in the same folder, in place of the staged file.
+  void replace_with(const OutputFile& other);
+  /// Forces the published file and its name to the disk.
+  void sync() const;
   [[nodiscard]] bool is_published() const { return published_; }
 
   /// Open for reading and writing.
@@ -43,17 +49,18 @@ class OutputFile {
  private:
   OutputFile() = default;
 
-  void lock(const std::filesystem::path& file, int flags);
+  void open_for_writing(const std::filesystem::path& file, int flags);
+  void force_to_disk() const;
   void require_replaceable() const;
-  void release() noexcept;
 
   std::filesystem::path path_;    ///< As the user gave it.
   std::filesystem::path target_;  ///< With links followed.
+  std::optional<Claim> claim_;
   std::filesystem::path staging_;
   Unfinished unfinished_;
   bool overwrite_ = false;
   bool published_ = false;
-  int descriptor_ = -1;  ///< Of the staged file; it carries the lock that marks the claim.
+  int descriptor_ = -1;  ///< Of the staged or existing file.
 };
 
 }  // namespace equipde

@@ -109,4 +109,9 @@ void GrowingFile::commit() {
   require_written();
 }
 
+void GrowingFile::sync() {
+  writes_->sync();
+  require_written();
+}
+
 }  // namespace equipde::hdf5

@@ -1,4 +1,4 @@
-// An HDF5 file that a kill or a full disk leaves as it was at a commit.
+// An HDF5 file that a kill, a full disk or a power cut leaves as it was at a commit.
 #pragma once
 
 #include <memory>
@@ -22,9 +22,14 @@ class GrowingFile {
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] File& root() { return file_; }
 
-  /// Both throw WriteError once a write has failed. Closing discards what was not committed.
+  /// As in `OrderedWrites`.
+  void keep_room(std::uint64_t bytes) { writes_->keep_room(bytes); }
+  void order_on_disk() { writes_->order_on_disk(); }
+
+  /// These throw WriteError once a write has failed. Closing discards what was not committed.
   void require_written() const;
   void commit();
+  void sync();
 
  private:
   std::string name_;

@@ -260,12 +260,34 @@ void Dataset::grow_to(std::size_t length) {
   if (std::exchange(extents.at(0), length) < length) resize(extents);
 }
 
-void Dataset::require_chunk(const Shape& offset) const {
-  const Handle creation(H5Dget_create_plist(id()), "read a dataset's layout");
-  if (H5Pget_layout(creation.id()) != H5D_CHUNKED) return;
-  hsize_t bytes = 0;
-  check(H5Dget_chunk_storage_size(id(), Dimensions(offset.begin(), offset.end()).data(), &bytes),
-        "find a frame");
+void Dataset::require_chunks(const Shape& offset, const Shape& extent) const {
+  constexpr std::string_view action = "find a chunk";
+  constexpr std::size_t checksum_bytes = 4;
+  const Handle creation(H5Dget_create_plist(id()), action);
+  if (H5Pget_layout(creation.id()) != H5D_CHUNKED || element_count(extent) == 0) return;
+  Dimensions chunk(offset.size());
+  check(H5Pget_chunk(creation.id(), static_cast<int>(chunk.size()), chunk.data()), action);
+  const bool has_only_checksums =
+      H5Pget_nfilters(creation.id()) == 1 && H5Pget_filter2(creation.id(), 0, nullptr, nullptr, nullptr, 0,
+                                                            nullptr, nullptr) == H5Z_FILTER_FLETCHER32;
+  const std::size_t value_bytes = H5Tget_size(Handle(H5Dget_type(id()), action).id());
+  const std::size_t checked_bytes =
+      element_count({chunk.begin(), chunk.end()}) * value_bytes + checksum_bytes;
+
+  Dimensions at(offset.size());
+  const std::function<void(std::size_t)> visit = [&](std::size_t axis) {
+    if (axis < at.size()) {
+      for (at[axis] = offset[axis] / chunk[axis] * chunk[axis]; at[axis] < offset[axis] + extent[axis];
+           at[axis] += chunk[axis])
+        visit(axis + 1);
+      return;
+    }
+    hsize_t bytes = 0;
+    check(H5Dget_chunk_storage_size(id(), at.data(), &bytes), action);
+    if (bytes == 0 || (has_only_checksums && bytes != checked_bytes))
+      throw Error("a chunk has the wrong size");
+  };
+  visit(0);
 }
 
 void Dataset::write_bytes(std::string_view bytes) {
@@ -325,12 +347,14 @@ Dataset Group::create_dataset(const std::string& name, const Layout& layout) {
   const Dimensions extents(layout.shape.begin(), layout.shape.end());
   Dimensions limits = extents;
   const Handle creation = object_creation(H5P_DATASET_CREATE);
-  if (!layout.chunk.empty()) {
-    limits.front() = H5S_UNLIMITED;
-    const Dimensions chunk(layout.chunk.begin(), layout.chunk.end());
+  if (!layout.chunk.empty()) limits.front() = H5S_UNLIMITED;
+  if (!layout.chunk.empty() || layout.has_checksums) {
+    const Dimensions chunk =
+        layout.chunk.empty() ? extents : Dimensions(layout.chunk.begin(), layout.chunk.end());
     check(H5Pset_chunk(creation.id(), static_cast<int>(chunk.size()), chunk.data()), action);
     check(H5Pset_fill_time(creation.id(), H5D_FILL_TIME_NEVER), action);
   }
+  if (layout.has_checksums) check(H5Pset_fletcher32(creation.id()), action);
   const Handle space(H5Screate_simple(static_cast<int>(extents.size()), extents.data(), limits.data()),
                      action);
   const hid_t type =

@@ -94,8 +94,9 @@ class Dataset : public Object {
   [[nodiscard]] std::size_t length() const;
   void grow_to(std::size_t length);
 
-  /// Throws if the chunk that starts at `offset` was never written. Reading it would give no error.
-  void require_chunk(const Shape& offset) const;
+  /// Throws unless every chunk of a block was written, and has its full size. Reading a missing one would
+  /// give no error, and one of a damaged size can crash HDF5.
+  void require_chunks(const Shape& offset, const Shape& extent) const;
 
   /// For a list of `u8`. Writing starts at its beginning.
   void write_bytes(std::string_view bytes);
@@ -121,6 +122,9 @@ struct Layout {
   /// If given, the first axis is unlimited. Blocks go straight to the file, with no copy of a chunk in
   /// memory.
   Shape chunk;
+  /// HDF5's own, which every reader verifies. A chunk then passes through memory, and a write replaces it
+  /// whole.
+  bool has_checksums = false;
 };
 
 /// Its links keep their order of creation.

@@ -8,6 +8,8 @@
 #include <span>
 #include <vector>
 
+#include "data/hdf5/superblock.hpp"
+
 namespace equipde::hdf5 {
 
 /// Data and new metadata go straight to the file, where nothing points to them yet. Changes to metadata that
@@ -34,9 +36,19 @@ class OrderedWrites {
   void read(std::uint64_t address, std::span<std::byte> bytes);
 
   /// Says that opening has found the end of what is in use. Before, all of the file counts as such.
-  void opened() { committed_end_ = std::min(committed_end_, end_); }
+  void opened() { declared_end_ = committed_end_ = std::min(committed_end_, end_); }
+
+  /// A reader follows no pointer beyond the length that it found on opening. So from the next commit on, the
+  /// file ends with a hole of at least half this size, into which it grows. With zero it ends with its
+  /// contents.
+  void keep_room(std::uint64_t bytes) { least_room_ = bytes; }
+
+  /// From now on the order holds on the disk too, and so through a power cut.
+  void order_on_disk() { orders_on_disk_ = true; }
 
   void commit();
+  /// Forces all that was written to the disk.
+  void sync();
 
  private:
   struct Change {
@@ -45,6 +57,12 @@ class OrderedWrites {
   };
 
   void write_now(std::uint64_t address, std::span<const std::byte> bytes);
+  [[nodiscard]] bool resize(std::uint64_t size);
+  void barrier();
+  [[nodiscard]] Superblock superblock();
+  void declare(std::uint64_t length);
+  void make_room();
+  void commit_length();
   void commit_tree_nodes();
   void commit_headers();
 
@@ -53,6 +71,10 @@ class OrderedWrites {
   std::uint64_t size_ = 0;
   std::uint64_t end_ = 0;
   std::uint64_t committed_end_ = 0;
+  std::uint64_t declared_end_ = 0;  ///< By the superblock in the file.
+  std::uint64_t least_room_ = 0;
+  bool orders_on_disk_ = false;
+  bool is_synced_ = true;
   std::map<std::uint64_t, Change> waiting_;  ///< By address.
 };
 

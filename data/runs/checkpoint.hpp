@@ -13,8 +13,8 @@ namespace equipde {
 /// Fills `values` with whole rows of a field or another plane, from `first_row` on.
 using RowSource = std::function<void(int plane, int first_row, std::span<double> values)>;
 
-/// Every release reads the entries that describe the solution: "fields/", "time", "is_steady", "counters/"
-/// and "recorder/". Those under "method/" serve only the release that saved them.
+/// Every release reads the entries that describe the solution: "fields/", "time", "is_steady", "counters/",
+/// "recorder/" and "file/". Those under "method/" serve only the release that saved them.
 struct Checkpoint {
   /// Of the former. To change their names or meanings, raise it and add a step to `migrated_checkpoint`.
   static constexpr int version = 2;

@@ -35,18 +35,17 @@ std::vector<double> parse_numbers(std::string_view text) {
 
 }  // namespace
 
-void CheckpointSlots::create(hdf5::Group& group, const hdf5::Layout& frames, const hdf5::Dataset& y,
-                             const hdf5::Dataset& x) {
+void CheckpointSlots::create(const hdf5::File& file, const hdf5::Layout& planes,
+                             std::vector<hdf5::ScaledDataset>& users) {
+  hdf5::Group group = file.group("checkpoint");
   group.set_integer("slot", -1);
   hdf5::Dataset plane = group.create_dataset("plane", {.shape = {0}, .chunk = {1}});
   plane.make_scale(
       "This is a netCDF dimension but not a netCDF variable.");  // The readers look for these words.
   for (const int slot : {0, 1}) {
     create_text(group, numbers_name(slot));
-    hdf5::Dataset planes = group.create_dataset(planes_name(slot), frames);
-    planes.attach_scale(0, plane);
-    planes.attach_scale(1, y);
-    planes.attach_scale(2, x);
+    group.create_dataset(planes_name(slot), planes);
+    users.push_back({"checkpoint/" + planes_name(slot), {"checkpoint/plane", "y", "x"}});
   }
 }
 
@@ -112,14 +111,6 @@ std::vector<CheckpointSlots::Place> CheckpointSlots::parse_places(const std::str
   return places;
 }
 
-std::optional<int> CheckpointSlots::field_in(const Checkpoint& checkpoint, int plane) const {
-  for (int field = 0; field < std::ssize(field_names_); ++field) {
-    const auto found = checkpoint.planes.find(field_entry(field_names_[field]));
-    if (found != checkpoint.planes.end() && found->second == plane) return field;
-  }
-  return std::nullopt;
-}
-
 void CheckpointSlots::save(const Checkpoint& checkpoint, std::size_t frame) {
   NamedLines lines{{"version", fmt::to_string(Checkpoint::version)}, {"release", checkpoint.release}};
   for (const auto& [name, values] : checkpoint.numbers)
@@ -129,13 +120,18 @@ void CheckpointSlots::save(const Checkpoint& checkpoint, std::size_t frame) {
     lines[std::string(planes_prefix) + name] = fmt::to_string(plane);
     plane_count = std::max(plane_count, plane + 1);
   }
+  std::vector<std::optional<int>> field_of(plane_count);
+  for (int field = 0; field < std::ssize(field_names_); ++field) {
+    const auto found = checkpoint.planes.find(field_entry(field_names_[field]));
+    if (found != checkpoint.planes.end()) field_of[found->second] = field;
+  }
 
   const std::int64_t slot = slot_ == 0 ? 1 : 0;
   hdf5::Dataset& planes = planes_[slot];
   std::size_t stored = 0;
   std::uint32_t sum = 0;
   for (int plane = 0; plane < plane_count; ++plane) {
-    std::optional<int> field = field_in(checkpoint, plane);
+    std::optional<int> field = field_of[plane];
     for_each_band(nx_, ny_, [&](int first_row, std::span<double> band) {
       checkpoint.rows(plane, first_row, band);
       sum = checksum(std::as_bytes(band), sum);
@@ -162,7 +158,10 @@ void CheckpointSlots::save(const Checkpoint& checkpoint, std::size_t frame) {
 
 void CheckpointSlots::read(const hdf5::Dataset& planes, std::size_t index, int first_row,
                            std::span<double> values) const {
-  planes.read({index, static_cast<std::size_t>(first_row), 0}, {1, values.size() / nx_, nx_}, values);
+  const hdf5::Shape offset{index, static_cast<std::size_t>(first_row), 0};
+  const hdf5::Shape extent{1, values.size() / nx_, nx_};
+  planes.require_chunks(offset, extent);
+  planes.read(offset, extent, values);
 }
 
 void CheckpointSlots::write(hdf5::Dataset& planes, std::size_t index, int first_row,

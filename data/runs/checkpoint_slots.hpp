@@ -6,15 +6,16 @@
 
 #include "data/hdf5/checked_text.hpp"
 #include "data/hdf5/growing_file.hpp"
+#include "data/hdf5/scales.hpp"
 #include "data/runs/run_store.hpp"
 
 namespace equipde {
 
 class CheckpointSlots {
  public:
-  /// `frames` is the layout of a field, and `y` and `x` are its scales.
-  static void create(hdf5::Group& group, const hdf5::Layout& frames, const hdf5::Dataset& y,
-                     const hdf5::Dataset& x);
+  /// In the group /checkpoint. Its datasets of `planes` are added to the `users` of scales.
+  static void create(const hdf5::File& file, const hdf5::Layout& planes,
+                     std::vector<hdf5::ScaledDataset>& users);
 
   /// Both `file` and its `fields`, which have these names, must outlive it.
   CheckpointSlots(hdf5::GrowingFile& file, const std::vector<hdf5::Dataset>& fields,
@@ -35,7 +36,6 @@ class CheckpointSlots {
   };
 
   [[nodiscard]] std::vector<Place> parse_places(const std::string& text) const;
-  [[nodiscard]] std::optional<int> field_in(const Checkpoint& checkpoint, int plane) const;
   void read(const hdf5::Dataset& planes, std::size_t index, int first_row, std::span<double> values) const;
   void write(hdf5::Dataset& planes, std::size_t index, int first_row, std::span<const double> values) const;
   [[nodiscard]] bool frame_has(int field, std::size_t frame, int first_row,

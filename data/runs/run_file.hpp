@@ -1,6 +1,7 @@
 // The HDF5 file that a run is saved in. netCDF readers open it too, and it is valid at every moment.
 #pragma once
 
+#include <chrono>
 #include <filesystem>
 #include <optional>
 #include <string_view>
@@ -8,9 +9,10 @@
 
 #include "data/hdf5/growing_file.hpp"
 #include "data/runs/checkpoint_slots.hpp"
+#include "data/runs/run_destination.hpp"
+#include "data/runs/run_digest.hpp"
 #include "data/runs/run_header.hpp"
 #include "data/runs/run_store.hpp"
-#include "data/runs/vtk_file.hpp"
 
 namespace equipde {
 
@@ -31,10 +33,12 @@ struct SavedRun {
 /// Writing throws WriteError.
 class RunFile final : public RunStore {
  public:
-  /// Claims `path`, and the VTKHDF file beside it. With `resume` it opens the run that is there, if any.
-  /// Throws InputError.
+  /// See `RunDestination`. A run that is resumed is verified whole. Throws InputError.
   RunFile(const std::filesystem::path& path, bool overwrite, bool resume,
           const std::vector<std::filesystem::path>& inputs = {});
+
+  /// Where the run is until it is complete.
+  [[nodiscard]] const std::filesystem::path& path() const { return destination_.output().path(); }
 
   /// None unless it resumes.
   [[nodiscard]] const std::optional<SavedRun>& saved() const { return saved_; }
@@ -48,29 +52,44 @@ class RunFile final : public RunStore {
 
   void append_sample(double time, std::span<const double> values) override;
   void append_frame(double time, const RowSource& rows) override;
+  /// Commits, as often as costs little.
+  void keep_up() override;
   [[nodiscard]] bool keeps_checkpoints() const override { return true; }
   void save_checkpoint(const Checkpoint& checkpoint) override;
   void set_status(RunStatus status) override;
 
+  /// Lists the frames and samples so far in the file. From the first on, a power cut leaves the file valid.
+  void commit();
+
  private:
-  struct Series {
+  using Clock = std::chrono::steady_clock;
+
+  struct List {
     hdf5::Dataset dataset;
     std::vector<double> pending;
   };
 
   void open(const std::vector<std::string>& fields, const std::vector<std::string>& series);
   void load();
-  void reschedule(const RunHeader& header);
-  void write_samples();
+  void reschedule();
+  void protect();
+  void write_lists();
+  void show_pending();
+  void write_status(RunStatus status);
+  [[nodiscard]] bool is_complete();
+  [[nodiscard]] std::size_t frame_count() const { return time_->dataset.length() + time_->pending.size(); }
 
-  OutputFile output_;
-  VtkFile vtk_;
+  RunDestination destination_;
+  RunHeader header_;
   std::optional<hdf5::GrowingFile> file_;
-  std::optional<hdf5::Dataset> time_;
+  std::optional<List> time_;
   std::vector<hdf5::Dataset> fields_;
-  std::vector<Series> series_;  ///< The first is their scale, t.
+  std::vector<List> series_;  ///< The first is their scale, t.
   std::optional<CheckpointSlots> slots_;
+  std::optional<RunDigest> digest_;
   std::optional<SavedRun> saved_;
+  bool is_protected_ = false;
+  Clock::time_point next_commit_;
 };
 
 }  // namespace equipde

@@ -20,6 +20,7 @@ std::vector<double> read_scale(const hdf5::File& file, const std::string& name) 
   const hdf5::Dataset scale = file.dataset(name);
   const hdf5::Shape shape = scale.shape();
   require(shape.size() == 1 && shape[0] <= longest_scale, fmt::format("/{} has the wrong shape", name));
+  scale.require_chunks({0}, shape);
   std::vector<double> values = scale.read();
   require(std::ranges::is_sorted(values) &&
               std::ranges::all_of(values, [](double v) { return std::isfinite(v); }),
@@ -74,7 +75,7 @@ void RunReader::open_fields() {
     field_names_.push_back(name);
     fields_.push_back(std::move(field));
     // This caches the growing edge of the index before a writer changes it.
-    if (!times_.empty()) fields_.back().require_chunk({times_.size() - 1, 0, 0});
+    if (!times_.empty()) fields_.back().require_chunks({times_.size() - 1, 0, 0}, {1, shape[1], shape[2]});
   }
   require(!fields_.empty(), "it has no field");
 }
@@ -96,17 +97,19 @@ RunNotes RunReader::notes() const try { return read_notes(file_); } catch (const
 }
 
 void RunReader::read_rows(int field, std::size_t frame, int first_row, std::span<double> values) const try {
-  fields_.at(field).require_chunk({frame, 0, 0});
-  fields_[field].read({frame, static_cast<std::size_t>(first_row), 0},
-                      {1, values.size() / x_.size(), x_.size()}, values);
+  const hdf5::Shape offset{frame, static_cast<std::size_t>(first_row), 0};
+  const hdf5::Shape extent{1, values.size() / x_.size(), x_.size()};
+  fields_.at(field).require_chunks(offset, extent);
+  fields_[field].read(offset, extent, values);
 } catch (const hdf5::Error& error) {
-  throw damaged_run(path_, error.what());
+  throw damaged_run(path_, fmt::format("frame {} of /{}: {}", frame, field_names_[field], error.what()));
 }
 
 void RunReader::read_samples(int series, std::size_t first, std::span<double> values) const try {
-  series_.at(series).read({first}, {values.size()}, values);
+  series_.at(series).require_chunks({first}, {values.size()});
+  series_[series].read({first}, {values.size()}, values);
 } catch (const hdf5::Error& error) {
-  throw damaged_run(path_, error.what());
+  throw damaged_run(path_, fmt::format("/series/{}: {}", series_names_[series], error.what()));
 }
 
 }  // namespace equipde

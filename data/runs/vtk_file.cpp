@@ -3,6 +3,8 @@
 #include <hdf5.h>
 #include <hdf5_hl.h>
 
+#include <utility>
+
 #include "data/error.hpp"
 
 namespace equipde {
@@ -18,7 +20,8 @@ fs::path path_beside(fs::path run) {
 }
 
 bool belongs_to_a_run(const fs::path& path) try {
-  return hdf5::File::open(path).has_attribute(mark);
+  std::error_code missing;
+  return fs::file_size(path, missing) == 0 || hdf5::File::open(path).has_attribute(mark);
 } catch (const InputError&) {
   return false;
 } catch (const hdf5::Error&) {
@@ -71,6 +74,7 @@ void VtkFile::publish(const RunHeader& header, std::size_t frame_count) {
 }
 
 void VtkFile::set_frame_count(std::size_t count) {
+  if (std::cmp_equal(count, steps_->integer("NSteps"))) return;
   steps_->update("NSteps", static_cast<std::int64_t>(count));
   file_->commit();
 }

@@ -12,11 +12,13 @@ namespace equipde {
 
 class VtkFile {
  public:
-  /// Claims the name that goes with `run`. A file there that belongs to no run counts as existing output.
+  /// Claims the name that goes with `run`. A file there that belongs to no run, and is not empty as a power
+  /// cut can leave it, counts as existing output.
   VtkFile(const std::filesystem::path& run, bool overwrite, const std::vector<std::filesystem::path>& inputs);
 
   void publish(const RunHeader& header, std::size_t frame_count);
   void set_frame_count(std::size_t count);
+  void remove() const { std::filesystem::remove(output_.path()); }
 
  private:
   std::string run_name_;

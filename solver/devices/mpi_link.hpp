@@ -7,10 +7,10 @@
 
 namespace equipde {
 
-/// Whether mpirun or srun started this process as one of several.
-[[nodiscard]] bool is_one_of_several();
+/// How many processes mpirun or srun started together with this one; 1 without a launcher.
+[[nodiscard]] int launched_processes();
 
-/// Starts MPI, which ends with the link. Throws InputError if this build has no MPI.
+/// Starts MPI, which ends with the link. Throws InputError if this build has no MPI, or not the launcher's.
 [[nodiscard]] std::unique_ptr<Communicator::Link> open_mpi_link();
 
 }  // namespace equipde

@@ -74,6 +74,7 @@ void Recorder::after_step(double target, const Progress& progress) {
   if ((is_frame || is_sample_due) && time > position_.sample_time) sample();
   if (is_frame) save_frame();
   if (has_ended()) return;
+  store_.keep_up();
 
   progress.report(time / problem_.time.frames.back(), "");
   const std::array own{decide(progress)};

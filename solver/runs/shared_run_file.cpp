@@ -36,8 +36,11 @@ std::optional<SavedRun> shared(Communicator& processes, std::optional<SavedRun> 
 
 SharedRunFile::SharedRunFile(Communicator& processes, const std::filesystem::path& path, bool overwrite,
                              bool resume, const std::vector<std::filesystem::path>& inputs)
-    : processes_(processes) {
-  if (processes.leads()) saved_ = file_.emplace(path, overwrite, resume, inputs).saved();
+    : processes_(processes), path_(path) {
+  if (processes.leads()) {
+    saved_ = file_.emplace(path, overwrite, resume, inputs).saved();
+    path_ = file_->path();
+  }
   saved_ = shared(processes, std::move(saved_));
 }
 
@@ -55,6 +58,10 @@ void SharedRunFile::append_sample(double time, std::span<const double> values) {
 
 void SharedRunFile::append_frame(double time, const RowSource& rows) {
   with_rows(rows, [&](const RowSource& gathered) { file_->append_frame(time, gathered); });
+}
+
+void SharedRunFile::keep_up() {
+  if (file_) file_->keep_up();
 }
 
 void SharedRunFile::save_checkpoint(const Checkpoint& checkpoint) {

@@ -18,11 +18,15 @@ class SharedRunFile final : public RunStore {
 
   [[nodiscard]] const std::optional<SavedRun>& saved() const { return saved_; }
 
+  /// Only the leader, whose messages are the ones shown, knows if it is not the path that was given.
+  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
+
   void require_space(std::size_t frames, double bytes_per_frame) const;
   void start(const RunHeader& header);
 
   void append_sample(double time, std::span<const double> values) override;
   void append_frame(double time, const RowSource& rows) override;
+  void keep_up() override;
   [[nodiscard]] bool keeps_checkpoints() const override { return true; }
   void save_checkpoint(const Checkpoint& checkpoint) override;
   void set_status(RunStatus status) override;
@@ -32,6 +36,7 @@ class SharedRunFile final : public RunStore {
   void with_rows(const RowSource& rows, const std::function<void(const RowSource&)>& write);
 
   Communicator& processes_;
+  std::filesystem::path path_;
   std::optional<RunFile> file_;
   std::optional<SavedRun> saved_;
 };

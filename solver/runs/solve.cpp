@@ -51,10 +51,25 @@ Json summary_of(const Case& problem, const Simulation& simulation, const Recorde
   return json;
 }
 
-void require_same_job(Communicator& processes, std::string_view job) {
+/// Files count by their full paths, since the processes may have been started in different folders.
+void require_same_job(Communicator& processes, const Case& problem, const std::filesystem::path& output) {
+  if (processes.size() == 1) return;
+  std::vector files{output};
+  for (const auto& data : data_files(problem)) files.push_back(data.value);
+  if (const auto model = problem.folder / problem.operator_name.value;
+      std::filesystem::is_regular_file(model))
+    files.push_back(model);
+  std::string job = problem.text;
+  std::error_code reported_later;
+  for (const auto& file : files)
+    job += '\n' + std::filesystem::weakly_canonical(absolute(file, reported_later), reported_later).string();
   const double own = checksum(std::as_bytes(std::span(job)));
-  if (processes.first(own) != own)
-    throw InputError("the processes of one mpirun share one run, but were given different cases or outputs");
+  if (processes.first(own) != own) {
+    throw InputError(
+        "the processes of one mpirun share one run, but differ in their cases, files or folders; add "
+        "--independent "
+        "to let each solve its own");
+  }
 }
 
 }  // namespace
@@ -73,9 +88,10 @@ Solution solve(const Case& problem, const SolveOptions& options) {
 
 Json solve_to_file(const Case& given, const RunOutput& output, const SolveOptions& options,
                    Communicator& processes) {
-  const std::string path = output.path;
-  require_same_job(processes, given.text + path);
-  SharedRunFile store(processes, path, output.overwrite, output.resume, input_files(given, output.case_file));
+  require_same_job(processes, given, output.path);
+  SharedRunFile store(processes, output.path, output.overwrite, output.resume,
+                      input_files(given, output.case_file));
+  const std::string path = store.path();
   const SavedRun saved = store.saved().value_or(SavedRun{});
   const Case problem = store.saved() ? continued(given, saved.schedule, path) : given;
   store.require_space(problem.time.frames.size() + 1 - saved.frame_count, bytes_per_frame(problem));
@@ -112,10 +128,10 @@ Json solve_to_file(const Case& given, const RunOutput& output, const SolveOption
     throw damaged_run(path, error.what());
   } catch (const WriteError& error) {
     if (recorder.saved_frame_time() < 0) throw;
-    throw WriteError(
-        fmt::format("{}; the finished frames are kept, so make room and add --resume", error.what()));
+    throw WriteError(fmt::format("{}; the file is as it was a moment before, so make room and add --resume",
+                                 error.what()));
   }
-  Json summary{{"output", path}};
+  Json summary{{"output", output.path.string()}};
   summary.update(summary_of(problem, simulation, recorder));
   if (store.saved()) summary["resumed_from"] = start;
   return summary;

@@ -15,6 +15,7 @@ import zlib
 import h5py
 import numpy as np
 import pytest
+import xarray
 
 CASE = """
 [grid]
@@ -37,6 +38,8 @@ operator = "iso2"
 middle = [6, 5]
 """
 DATASETS = ["time", "u", "v", "series/t", "series/middle_u", "series/middle_v"]
+DIVERGING = ["--set=fields.u.equation=u_t = 1 + u^2"]
+SHORT = "--set=time={end=1, dt=0.02}"
 ENDLESS = ["--set=time.end=1e7", "--set=time.frames=1"]
 
 
@@ -53,7 +56,8 @@ class Folder:
         return self.start("solve", "case.toml", "-o", "run.h5", *words, **options)
 
     def size(self):
-        return self.run.stat().st_size if self.run.exists() else 0
+        """Without the hole at its end."""
+        return 512 * self.run.stat().st_blocks if self.run.exists() else 0
 
     def contents(self):
         with h5py.File(self.run) as run:
@@ -67,6 +71,10 @@ def outcome(process):
     _, errors = process.communicate(timeout=300)
     assert errors.count("\n") == (process.returncode not in (0, -signal.SIGKILL)), errors
     return process.returncode, errors
+
+
+def at_most(kind, limit):
+    return {"preexec_fn": lambda: resource.setrlimit(kind, (limit, limit))}
 
 
 def wait_until(condition, process):
@@ -103,7 +111,7 @@ def test_random_kills_lose_no_frame(folder, whole):
     kills = frames = 0
     while kills < 120:
         size = folder.size()
-        process = folder.solve("--resume", f"--checkpoint-every={generator.choice([0, 0.001, 1000])}")
+        process = folder.solve("--resume", f"--checkpoint-every={generator.choice([0.0005, 0.002, 1000])}")
         if generator.random() < 0.8:
             wait_until(lambda size=size: folder.size() > size, process)
         time.sleep(generator.uniform(0, 0.01))
@@ -132,7 +140,7 @@ def test_a_full_disk_loses_no_frame(folder, whole):
         process = folder.solve(
             "--resume",
             "--checkpoint-every=0.002",
-            preexec_fn=lambda limit=limit: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)),
+            **at_most(resource.RLIMIT_FSIZE, limit),
         )
         status, message = outcome(process)
         assert status == 1
@@ -162,7 +170,7 @@ def test_a_signal_saves_and_stops(folder, request_to_stop):
 
 def test_a_signal_ends_other_commands_and_leaves_nothing(folder, root):
     process = folder.start("compare", root / "examples/gray-scott.toml", "-o", "out")
-    wait_until(lambda: len(list(folder.path.glob("out/.*"))) == 3, process)
+    wait_until(lambda: len(list(folder.path.glob("out/.*.partial.*"))) == 3, process)
     time.sleep(0.05)
     process.send_signal(signal.SIGINT)
     assert outcome(process) == (1, "equipde: interrupted\n")
@@ -183,6 +191,120 @@ def test_a_second_run_leaves_the_first_alone(folder, whole):
         first.send_signal(signal.SIGCONT)
     assert outcome(first) == (0, "")
     np.testing.assert_equal(folder.contents(), whole)
+
+
+@pytest.mark.parametrize("fate", ["diverges", "fills the disk", "is killed", "is interrupted"])
+def test_the_old_run_stays_until_its_replacement_is_complete(folder, whole, fate):
+    assert outcome(folder.solve(SHORT)) == (0, "")
+    old = {name: (folder.path / name).read_bytes() for name in ("run.h5", "run.vtkhdf")}
+    new = Folder(folder.program, folder.path)
+    new.run = folder.path / "run.unfinished.h5"
+    if fate == "diverges":
+        status, message = outcome(folder.solve("--overwrite", *DIVERGING))
+        assert status == 3
+        assert "run.unfinished.h5 has the frames" in message
+    elif fate == "fills the disk":
+        assert outcome(folder.solve("--overwrite", **at_most(resource.RLIMIT_FSIZE, 500_000)))[0] == 1
+    else:
+        process = folder.solve("--overwrite", "--checkpoint-every=0")
+        wait_until(lambda: new.size() > 100_000, process)
+        process.send_signal(signal.SIGKILL if fate == "is killed" else signal.SIGINT)
+        assert outcome(process)[0] != 0
+    assert {name: (folder.path / name).read_bytes() for name in old} == old
+    assert new.contents()["status"] != "complete"
+
+    status, message = outcome(folder.solve())
+    assert status == 2
+    assert "run.unfinished.h5 is an unfinished run" in message
+    again = {"diverges": ["--overwrite"], "is killed": ["--resume"]}.get(fate, ["--overwrite", "--resume"])
+    assert outcome(folder.solve(*again)) == (0, "")
+    np.testing.assert_equal(folder.contents(), whole)
+    assert folder.names() == ["case.toml", "run.h5", "run.vtkhdf"]
+    with h5py.File(folder.path / "run.vtkhdf") as view:
+        assert view["VTKHDF/Steps"].attrs["NSteps"] == len(view["VTKHDF/Steps/Values"]) == len(whole["time"])
+
+
+def test_a_run_that_only_has_a_replacements_name_is_left_alone(folder):
+    assert outcome(folder.solve(SHORT)) == (0, "")
+    assert outcome(folder.start("solve", "case.toml", "-o", "run.unfinished.h5", *DIVERGING))[0] == 3
+    other = (folder.path / "run.unfinished.h5").read_bytes()
+    assert outcome(folder.solve("--resume", SHORT)) == (0, "")
+    status, message = outcome(folder.solve("--overwrite"))
+    assert status == 2
+    assert "move this file away" in message
+    assert (folder.path / "run.unfinished.h5").read_bytes() == other
+
+
+@pytest.mark.parametrize(("kind", "name"), [(resource.RLIMIT_AS, "-v"), (resource.RLIMIT_DATA, "-d")])
+def test_a_run_beyond_ulimit_is_refused_at_the_start(folder, kind, name):
+    status, message = outcome(
+        folder.solve("--set=grid.cells=[6000,5000]", "--set=time.frames=1", **at_most(kind, 2**30))
+    )
+    assert status == 2
+    assert f"`ulimit {name}` leaves" in message
+    assert folder.names() == ["case.toml"]
+    assert outcome(folder.solve(SHORT, **at_most(kind, 2**30))) == (0, "")
+
+
+def test_h5py_reads_a_run_while_it_grows(folder):
+    process = folder.solve("--set=time.end=1e7", "--set=time.frames=100000")
+    wait_until(folder.run.exists, process)
+    lengths = set()
+    while len(lengths) < 6 and process.poll() is None:
+        with h5py.File(folder.run) as run:
+            lengths.add(frames := len(run["time"][:]))
+            assert np.isfinite(run["u"][max(frames - 1, 0) : frames]).all()
+            assert np.isfinite(run["series/middle_u"][:]).all()
+    process.kill()
+    assert outcome(process)[0] == -signal.SIGKILL
+
+
+@pytest.mark.parametrize("name", ["u", "time", "x", "series/middle_v"])
+def test_every_reader_notices_a_flipped_bit(folder, name):
+    assert outcome(folder.solve(SHORT)) == (0, "")
+    with h5py.File(folder.run) as run:
+        at = run[name].id.get_chunk_info(0).byte_offset + 8
+    damaged = bytearray(folder.run.read_bytes())
+    damaged[at] ^= 1
+    folder.run.write_bytes(damaged)
+    with h5py.File(folder.run) as run, pytest.raises(OSError, match="filter"):
+        run[name][:]
+    for engine in ("netcdf4", "h5netcdf"):
+        with pytest.raises((OSError, RuntimeError)), xarray.open_datatree(folder.run, engine=engine) as tree:
+            tree.load()
+    status, message = outcome(folder.solve("--resume", "--set=time={end=2, dt=0.02}"))
+    assert status == 2
+    assert "damaged" in message
+    assert folder.run.read_bytes() == damaged
+
+
+def test_a_sound_chunk_in_the_wrong_place_is_not_resumed(folder):
+    assert outcome(folder.solve(SHORT)) == (0, "")
+    with h5py.File(folder.run, "r+") as run:
+        run["u"][3] = run["u"][4]
+    status, message = outcome(folder.solve("--resume", SHORT))
+    assert status == 2
+    assert "damaged" in message
+
+
+@pytest.mark.parametrize("count", [110, pytest.param(3000, marks=pytest.mark.slow)])
+def test_no_flipped_bit_resumes_with_altered_data(folder, count):
+    longer = ["--resume", "--set=time={end=2, frames=20, dt=0.02}"]
+    assert outcome(folder.solve(SHORT)) == (0, "")
+    sound = folder.run.read_bytes()
+    assert outcome(folder.solve(*longer)) == (0, "")
+    expected = folder.contents()
+    used = np.flatnonzero(np.frombuffer(sound, np.uint8)).tolist()
+    generator = random.Random(count)
+    for _ in range(count):
+        damaged, at = bytearray(sound), generator.choice(used)
+        damaged[at] ^= 1 << generator.randrange(8)
+        folder.run.write_bytes(damaged)
+        status, message = outcome(folder.solve(*longer))
+        assert status in (0, 2), (at, message)
+        if status == 0:
+            with h5py.File(folder.run) as run:
+                assert all(np.array_equal(run[name], expected[name]) for name in DATASETS), at
 
 
 def test_a_foreign_vtkhdf_file_is_kept(folder):
@@ -231,7 +353,7 @@ def sample(folder, root):
 
 def spoil(sample, how, root):
     if how == "truncated":
-        os.truncate(sample.run, sample.size() // 2)
+        os.truncate(sample.run, sample.run.stat().st_size // 2)
     elif how in ("empty", "text"):
         sample.run.write_text("" if how == "empty" else CASE)
     elif how == "model":

@@ -51,9 +51,9 @@ class Folder:
         with h5py.File(path / "k.h5", "w") as file:
             file["k"] = 1 + k
 
-    def start(self, ranks, *words):
+    def start(self, ranks, *words, through=()):
         launcher = ["mpirun", "--quiet", "--allow-run-as-root", "--oversubscribe", "-n", str(ranks)]
-        command = [*(launcher if ranks > 1 else []), self.program, *words]
+        command = [*(launcher if ranks > 1 else []), *through, self.program, *words]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "stdin": subprocess.DEVNULL}
         # Shared memory is enough on one machine, and probing for networks takes a quarter of a second.
         environment = os.environ | {
@@ -70,6 +70,13 @@ class Folder:
         with h5py.File(self.path / output) as run:
             names = ["time", "u", "v", *(f"series/{name}" for name in run["series"])]
             return {name: run[name][:].tobytes() for name in names}
+
+
+def frames_in(run):
+    if not run.exists():
+        return 0
+    with h5py.File(run) as file:
+        return len(file["time"])
 
 
 def summary_of(process):
@@ -150,15 +157,55 @@ def test_an_existing_output_and_other_commands_are_refused(folder):
     assert (folder.path / "run.h5").read_text() == "kept"
     assert failure_of(folder.start(2, "inspect", "fd2")) == (
         2,
-        "equipde: only `equipde solve` runs on several processes; leave out mpirun",
+        "equipde: only `equipde solve` runs on several processes; leave out mpirun, or add --independent",
     )
+
+
+def test_jobs_in_folders_of_their_own_are_refused_unless_independent(folder):
+    jobs = []
+    for rank in range(2):
+        (folder.path / str(rank)).mkdir()
+        jobs.append(Folder(folder.program, folder.path / str(rank)))
+        np.save(jobs[-1].path / "u.npy", np.full((203, 14), rank))
+    in_own_folder = ["sh", "-c", 'cd "$OMPI_COMM_WORLD_RANK" && exec "$@"', "sh"]
+    for output in ("run.h5", folder.path / "shared.h5"):
+        status, message = failure_of(
+            folder.start(2, "solve", "case.toml", "-o", output, through=in_own_folder)
+        )
+        assert status == 2 and "--independent" in message
+    assert not list(folder.path.rglob("*.vtkhdf"))
+
+    process = folder.start(2, "solve", "case.toml", "-o", "run.h5", "--independent", through=in_own_folder)
+    process.communicate(timeout=120)
+    assert process.returncode == 0
+    for job in jobs:
+        summary_of(job.solve(1, "alone.h5"))
+        assert job.contents("run.h5") == job.contents("alone.h5")
+
+
+def test_the_launcher_of_another_mpi_is_refused(folder):
+    as_mpich_does = ["env", "PMI_SIZE=4", "PMI_RANK=1", "OMPI_MCA_ess_singleton_isolated=1"]
+    status, message = failure_of(folder.start(1, "solve", "case.toml", "-o", "run.h5", through=as_mpich_does))
+    assert status == 2 and "started 4 processes, but MPI finds 1" in message
+    assert not (folder.path / "run.h5").exists()
+
+
+def test_a_replacement_takes_the_old_runs_place(folder):
+    (folder.path / "run.h5").write_text("kept")
+    status, message = failure_of(
+        folder.solve(2, "run.h5", "--overwrite", "--set=fields.u.equation=u_t = 9 + u^2")
+    )
+    assert status == 3 and "run.unfinished.h5" in message
+    assert (folder.path / "run.h5").read_text() == "kept"
+    assert summary_of(folder.solve(2, "run.h5", "--overwrite"))["output"] == "run.h5"
+    assert frames_in(folder.path / "run.h5") == 5
 
 
 @pytest.mark.parametrize(("victim", "how"), [(0, signal.SIGKILL), (1, signal.SIGKILL), (1, signal.SIGTERM)])
 def test_a_killed_rank_loses_no_frame(folder, victim, how):
     run = folder.path / "run.h5"
     process = folder.solve(2, "run.h5", *LONG)
-    while process.poll() is None and (not run.exists() or run.stat().st_size < 500_000):
+    while process.poll() is None and frames_in(run) <= 3:
         time.sleep(0.002)
     ranks = Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()
     os.kill(int(ranks[victim]), how)

@@ -1,6 +1,8 @@
 #include "data/files/output_file.hpp"
 
+#include <fcntl.h>
 #include <gmock/gmock.h>
+#include <unistd.h>
 
 #include <fstream>
 
@@ -30,10 +32,12 @@ struct Output : ::testing::Test {
 };
 
 TEST_F(Output, AppearsOnlyWhenPublishedAndLeavesNothingElse) {
-  OutputFile output(path, false);
-  write(output.staging_path(), "new");
-  EXPECT_FALSE(fs::exists(path));
-  output.publish();
+  {
+    OutputFile output(path, false);
+    write(output.staging_path(), "new");
+    EXPECT_FALSE(fs::exists(path));
+    output.publish();
+  }
   EXPECT_EQ(contents(path), "new");
   EXPECT_EQ(file_count(), 1);
 }
@@ -78,6 +82,26 @@ TEST_F(Output, ASecondClaimIsRefusedUntilTheFirstEnds) {
   }
   EXPECT_EQ(contents(path), "first");
   EXPECT_NO_THROW(OutputFile(path, true));
+}
+
+// Over NFS, the flock of HDF5's readers becomes this lock.
+TEST_F(Output, NeitherShutsOutAReaderNorIsShutOutByOne) {
+  std::optional<OutputFile> output(std::in_place, path, false);
+  output->publish();
+  const int reader = open(path.c_str(), O_RDONLY);
+  struct flock shared{.l_type = F_RDLCK, .l_whence = SEEK_SET};
+  EXPECT_EQ(fcntl(reader, F_OFD_SETLK, &shared), 0);
+  output.reset();
+  EXPECT_NO_THROW((void)OutputFile::existing(path));
+  close(reader);
+}
+
+TEST_F(Output, IsStillKnownToBeInUseAfterItIsMoved) {
+  OutputFile output(path, false);
+  output.publish();
+  fs::rename(path, folder / "moved.h5");
+  EXPECT_THAT(testing::refusal_of([&] { return OutputFile::existing(folder / "moved.h5"); }),
+              HasSubstr("another command"));
 }
 
 TEST_F(Output, DoesNotReplaceAFileThatAppearedMeanwhile) {

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <fstream>
 #include <numeric>
+#include <random>
 
 #include "data/files/input_file.hpp"
 #include "tests/support/refusal.hpp"
@@ -15,6 +16,7 @@ namespace {
 
 /// Called wherever a kill could take effect.
 std::function<void()> between_writes;
+std::function<void()> at_sync;
 
 }  // namespace
 
@@ -25,6 +27,11 @@ extern "C" ssize_t __wrap_pwrite(int descriptor, const void* bytes, size_t size,
   if (!between_writes) return __real_pwrite(descriptor, bytes, size, offset);
   between_writes();
   return __real_pwrite(descriptor, bytes, std::min<size_t>(size, 4096 - offset % 4096), offset);
+}
+// The tests keep their own account of what a power cut would leave, and need not wait for the disk.
+extern "C" int __wrap_fdatasync(int /*descriptor*/) {
+  if (at_sync) at_sync();
+  return 0;
 }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
@@ -73,6 +80,7 @@ TEST_F(RunFileTest, BandsJoinIntoWholeFramesAndStaySmall) {
       counting(nx, ny, frame)(field, first_row, values);
     });
   }
+  run.commit();
   const hdf5::File file = hdf5::File::open(path);
   EXPECT_THAT(file.dataset("u").shape(), ElementsAre(2, ny, nx));
   EXPECT_TRUE(file.dataset("u").read() == count_from(0.5, 2 * nx * ny));
@@ -94,6 +102,7 @@ TEST_F(RunFileTest, ACheckpointStoresOnlyThePlanesThatDifferFromTheLastFrame) {
     run.start(header(nx, ny, 1));
     run.append_frame(0, counting(nx, ny, 0));
     run.save_checkpoint(checkpoint);
+    run.set_status(RunStatus::interrupted);
   }
   EXPECT_EQ(fs::file_size(path) / (nx * ny * sizeof(double)), 2 + 2);
   const RunFile run(path, false, true);
@@ -125,6 +134,25 @@ TEST_F(RunFileTest, AFieldMayHaveFramesAndNoState) {
   EXPECT_EQ(plane, count_from(0.5, 6));
 }
 
+TEST_F(RunFileTest, AReaderFindsFramesThatCameAfterItOpenedTheFile) {
+  RunFile run(path, false, false);
+  run.start(header(30, 20, 9));
+  const hdf5::File early = hdf5::File::open(path);
+  for (int frame = 0; frame < 10; ++frame) run.append_frame(frame, counting(30, 20, frame));
+  run.commit();
+  EXPECT_TRUE(early.dataset("u").read() == count_from(0.5, 10 * 30 * 20));
+}
+
+TEST_F(RunFileTest, GrowsInProportionToItsSeries) {
+  const auto size_with = [&](int series) {
+    RunFile run(folder / std::to_string(series), false, false);
+    run.start(header(3, 2, 1, series));
+    run.set_status(RunStatus::interrupted);
+    return fs::file_size(run.path());
+  };
+  EXPECT_LT(size_with(800), 4.4 * size_with(200));
+}
+
 TEST_F(RunFileTest, OnlyOneCommandWritesARun) {
   RunFile run(path, false, false);
   run.start(header(3, 2, 1));
@@ -141,21 +169,28 @@ class KilledRun : public RunFileTest {
   struct Remains {
     std::string bytes;
     std::size_t finished_frames;
+    std::size_t synced;  ///< The index of the remains that are known to be on the disk.
+    std::size_t checkpoints;
   };
 
-  ~KilledRun() override { between_writes = {}; }
+  ~KilledRun() override { between_writes = at_sync = {}; }
 
   /// Creates or resumes the run. Kills strike from frame `watched` on.
   void write(const fs::path& file, int end, int watched = std::numeric_limits<int>::max()) {
     RunFile run(file, false, true);
     finished_ = run.saved() ? run.saved()->frame_count : 0;
+    const auto keep_remains = [&] {
+      if (!fs::exists(file)) return;
+      std::string bytes = read_bytes(file, 1 << 30);
+      if (remains.empty() || remains.back().bytes != bytes)
+        remains.push_back({std::move(bytes), finished_, synced_, checkpoints_});
+    };
     const auto watch = [&] {
       if (std::cmp_less(finished_, watched)) return;
-      between_writes = [&] {
-        if (!fs::exists(file)) return;
-        std::string bytes = read_bytes(file, 1 << 30);
-        if (remains.empty() || remains.back().bytes != bytes)
-          remains.push_back({std::move(bytes), finished_});
+      between_writes = keep_remains;
+      at_sync = [&] {
+        keep_remains();
+        synced_ = std::max<std::size_t>(remains.size(), 1) - 1;
       };
     };
     watch();
@@ -164,14 +199,18 @@ class KilledRun : public RunFileTest {
       watch();
       run.append_sample(frame, std::vector<double>(series, frame));
       run.append_frame(frame, counting(nx, ny, frame));
-      ++finished_;
+      if (frame % frames_per_commit == 0) {
+        run.commit();
+        finished_ = frame + 1;
+      }
       if (frame >= 4) continue;
       run.save_checkpoint({.numbers = {{"frame", {1.0 * frame}}},
                            .planes = {{"fields/v", 0}, {"fields/u", 1}, {"rate", 2}},
                            .rows = counting(nx, ny, frame)});
+      checkpoints_ = frame + 1;
     }
     run.set_status(RunStatus::complete);
-    between_writes = {};
+    between_writes = at_sync = {};
   }
 
   /// Returns the number of frames.
@@ -191,48 +230,86 @@ class KilledRun : public RunFileTest {
     return frames;
   }
 
-  void expect_all_to_open_and_resume() {
+  void expect_to_open_and_resume(const std::string& bytes, std::size_t least_frames,
+                                 std::size_t checkpoints) {
     const fs::path killed = folder / "killed.h5";
+    std::ofstream(killed, std::ios::binary) << bytes;
+    const std::size_t frames = expect_sound(killed);
+    EXPECT_GE(frames, least_frames);
+    if (const RunFile run(killed, false, true); const auto& checkpoint = run.saved()->checkpoint) {
+      const double frame = checkpoint->numbers.at("frame").front();
+      std::vector<double> plane(nx * ny);
+      checkpoint->rows(2, 0, plane);
+      EXPECT_EQ(plane, count_from(1 + frame * nx * ny, nx * ny));
+      EXPECT_GE(frame + 1, checkpoints);
+    } else {
+      EXPECT_EQ(checkpoints, 0);
+    }
+    write(killed, static_cast<int>(frames) + 2);
+    EXPECT_EQ(expect_sound(killed), frames + 3);
+  }
+
+  void expect_all_to_open_and_resume() {
     ASSERT_GT(remains.size(), 10);
-    for (const auto& [bytes, finished_frames] : remains) {
-      std::ofstream(killed, std::ios::binary) << bytes;
-      const std::size_t frames = expect_sound(killed);
-      EXPECT_GE(frames, finished_frames);
-      if (const RunFile run(killed, false, true); const auto& checkpoint = run.saved()->checkpoint) {
-        std::vector<double> plane(nx * ny);
-        checkpoint->rows(2, 0, plane);
-        EXPECT_EQ(plane, count_from(1 + checkpoint->numbers.at("frame").front() * nx * ny, nx * ny));
-      }
-      write(killed, static_cast<int>(frames) + 2);
-      ASSERT_EQ(expect_sound(killed), frames + 3);
+    for (const Remains& left : remains) {
+      expect_to_open_and_resume(left.bytes, left.finished_frames, left.checkpoints);
       ASSERT_FALSE(HasFailure());
     }
-    RecordProperty("kills", static_cast<int>(remains.size()));
+  }
+
+  /// Each page of the file, and its size, is on the disk as at any moment since the last sync.
+  void expect_power_cuts_to_open_and_resume() {
+    constexpr std::size_t page = 4096;
+    std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
+    ASSERT_GT(remains.size(), 10);
+    for (std::size_t now = 0; now < remains.size(); ++now) {
+      if (remains[now].finished_frames == 0) continue;  // Power cuts are covered from the first commit on.
+      std::uniform_int_distribution<std::size_t> moment(remains[now].synced, now);
+      std::string bytes(remains[moment(random)].bytes.size(), '\0');
+      for (std::size_t start = 0; start < bytes.size(); start += page) {
+        const std::string& then = remains[moment(random)].bytes;
+        if (start < then.size()) then.copy(&bytes[start], std::min(page, bytes.size() - start), start);
+      }
+      expect_to_open_and_resume(bytes, remains[now].checkpoints, remains[now].checkpoints);
+      ASSERT_FALSE(HasFailure()) << now;
+    }
   }
 
   int series = 1;
+  int frames_per_commit = 1;
   std::vector<Remains> remains;
 
  private:
   std::size_t finished_ = 0;
+  std::size_t synced_ = 0;
+  std::size_t checkpoints_ = 0;
 };
 
 TEST_F(KilledRun, SurvivesEveryWriteOfFramesCheckpointsAndALaterEnd) {
   write(path, 2, 0);
   write(path, 4, 0);
   expect_all_to_open_and_resume();
+  expect_power_cuts_to_open_and_resume();
 }
 
 TEST_F(KilledRun, SurvivesEveryWriteWhenItsHeadersFillSeveralPages) {
   series = 24;
   write(path, 4, 4);
   expect_all_to_open_and_resume();
+  expect_power_cuts_to_open_and_resume();
 }
 
 // A node of a dataset's index holds 64 entries, and keeps 57 when it splits.
 TEST_F(KilledRun, SurvivesEveryWriteWhileItsIndexSplits) {
-  for (const int split : {64, 64 + 57, 256}) write(path, split + 1, split - 1);
+  for (const int split : {64, 64 + 57, 254}) write(path, split + 1, split - 1);
   expect_all_to_open_and_resume();
+}
+
+TEST_F(KilledRun, SurvivesPowerCutsWhileOneCommitSplitsItsIndexTwice) {
+  write(path, 60);
+  frames_per_commit = 130;
+  write(path, 130, 0);
+  expect_power_cuts_to_open_and_resume();
 }
 
 using SlowKilledRun = KilledRun;
