@@ -4,15 +4,15 @@
 #include <limits>
 #include <utility>
 
+#include "solver/stepping/forcing.hpp"
 #include "solver/stepping/integrator.hpp"
 #include "solver/stepping/range_guard.hpp"
 #include "solver/stepping/stepper.hpp"
-#include "solver/stepping/table_times.hpp"
 
 namespace equipde {
 namespace {
 
-/// Forcing that changes in time is looked at in steps no longer than the next frame's time over this.
+/// Forcing that moves in space is looked at in steps no longer than the next frame's time over this.
 constexpr double fewest_forced_steps = 100;
 
 /// A jump in time is crossed with a step or two at the shortest length; a blow-up needs ever more.
@@ -41,7 +41,13 @@ class AdaptiveSteps final : public Integrator {
   }
 
   void advance_towards(double target) override {
-    if (stall_.has_stalled(engine_)) diverge(engine_, state_.spectrum.stiffest_unknown(), engine_.time);
+    if (stall_.has_stalled(engine_)) {
+      // Short steps on the flank of a pulse will grow again.
+      if (forcing_.is_straight({engine_.time, std::min(target, engine_.time + 1e6 * dt_)}, 0.1, target))
+        diverge(engine_, state_.spectrum.stiffest_unknown(), engine_.time);
+      stall_ = StallWatch(timing_.frames.back());
+    }
+    if (!timing_.dt && passes_jump(target)) return;
     const double end = end_of_step(target);
     const double dt = end - engine_.time;
     const bool is_shortest = dt <= shortest_step();
@@ -96,16 +102,45 @@ class AdaptiveSteps final : public Integrator {
   /// A step that moves the time by a few dozen roundings. It is taken whatever its error.
   [[nodiscard]] double shortest_step() const { return 1e-14 * std::max(engine_.time, first_step_); }
 
-  /// Without a given step, it also lands on the points of tables of time.
+  /// Around a switch in the forcing. No stage's time is rounded across it.
+  [[nodiscard]] double margin() const { return 10 * shortest_step(); }
+
+  /// Moves the time past a jump in the forcing that lies just ahead, so that the next step sees only its far
+  /// side.
+  bool passes_jump(double frame) {
+    const double beyond = std::min(frame, engine_.time + 3 * margin());
+    const auto found = forcing_.first_switch({engine_.time, beyond});
+    if (!found || !found->jumps) return false;
+    engine_.time = beyond;
+    state_ = {};
+    state_ = (is_state_monotone_ ? *narrow_ : wide_).start();
+    return true;
+  }
+
+  /// Without a given step, it also resolves the forcing and lands on its switches.
   [[nodiscard]] double end_of_step(double frame) {
-    const double point = timing_.dt ? frame : table_times_.next(engine_.time);
-    const double target = point < frame * (1 - 1e-12) ? point : frame;
-    const double remaining = target - engine_.time;
+    const double now = engine_.time;
+    const auto towards = [&](double target, double longest) {
+      const double steps = steps_to_cover(target - now, std::max(longest, shortest_step() / 2));
+      return steps == 1 ? target : now + (target - now) / steps;
+    };
     const double forced = is_forced_ ? frame / fewest_forced_steps : INFINITY;
     const double longest = std::min({dt_, timing_.dt ? timing_.dt->value : forced,
                                      stability_margin * wide_.stable_step(state_.spectrum)});
-    const double steps = steps_to_cover(remaining, std::max(longest, shortest_step() / 2));
-    return steps == 1 ? target : engine_.time + remaining / steps;
+    double end = towards(frame, longest);
+    if (timing_.dt || end <= now + 3 * margin()) return end;
+
+    double target = frame;
+    if (const auto found = forcing_.first_switch({now + 3 * margin(), end})) {
+      const double before = found->time - (found->jumps ? 1e-13 * found->time : 0);
+      if (found->jumps || before < frame * (1 - 1e-12)) end = target = before;
+    }
+    // A chord's distance falls with the square of the step. This share allows steps about twice as long as
+    // error control would, if the solution were the forcing itself.
+    const double share = 4 * std::pow(timing_.tolerance, 2.0 / Stepper::error_order(state_.spectrum));
+    while (end - now > 1e4 * margin() && !forcing_.is_straight({now, end}, share, frame))
+      end = towards(target, (end - now) / 2);
+    return end;
   }
 
   bool has_monotone_stepper() {
@@ -257,7 +292,7 @@ class AdaptiveSteps final : public Integrator {
 
   Engine& engine_;
   Timing timing_;
-  TableTimes table_times_{engine_.system};
+  Forcing forcing_{engine_.system};
   Stepper wide_;
   std::optional<Stepper> narrow_;
   bool knows_substitute_ = false;
