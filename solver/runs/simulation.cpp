@@ -127,7 +127,7 @@ struct Simulation::State {
   void start() {
     integrator = method->make_integrator(engine, problem);
     if (problem.time.steady)
-      integrator = stopping_at_steady_state(engine, *problem.time.steady, std::move(integrator));
+      integrator = stopping_at_steady_state(engine, problem.time, std::move(integrator));
   }
 
   bool has_rough_material() {

@@ -40,8 +40,8 @@ class Integrator {
 [[nodiscard]] std::unique_ptr<Integrator> make_network_steps(Engine& engine, const Timing& timing,
                                                              std::unique_ptr<StepNetwork> network);
 
-/// Sets `Engine::is_steady` once no field changes by more than `least_rate` of its range per unit of time.
-[[nodiscard]] std::unique_ptr<Integrator> stopping_at_steady_state(Engine& engine, double least_rate,
+/// Sets `Engine::is_steady` once no field changes by more than `timing.steady` of its range per unit of time.
+[[nodiscard]] std::unique_ptr<Integrator> stopping_at_steady_state(Engine& engine, const Timing& timing,
                                                                    std::unique_ptr<Integrator> scheme);
 
 /// The share of the stability limit that automatic steps use.

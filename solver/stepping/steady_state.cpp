@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "solver/stepping/forcing.hpp"
 #include "solver/stepping/integrator.hpp"
 
 namespace equipde {
@@ -14,11 +15,15 @@ constexpr double window_share = 1.0 / 32;
 /// A motion that is only just starting may cross the threshold both ways, but not this multiple of it.
 constexpr double clear_motion = 8;
 
+/// As a share of its range so far and to come.
+constexpr double negligible_forcing = 1e-3;
+
 class SteadyState final : public Integrator {
  public:
-  SteadyState(Engine& engine, double least_rate, std::unique_ptr<Integrator> scheme)
+  SteadyState(Engine& engine, const Timing& timing, std::unique_ptr<Integrator> scheme)
       : engine_(engine),
-        least_rate_(least_rate),
+        least_rate_(*timing.steady),
+        end_(timing.frames.back()),
         scheme_(std::move(scheme)),
         earlier_(engine.fields),
         earlier_time_(engine.time),
@@ -36,7 +41,7 @@ class SteadyState final : public Integrator {
     scheme_->advance_towards(target);
     const double window = engine_.time - earlier_time_;
     if (window == 0 || (!was_at_rest_ && window < window_share * engine_.time)) return;
-    const bool is_at_rest = rested_for(window);
+    const bool is_at_rest = rested_for(window) && !has_events_ahead();
     engine_.is_steady = is_at_rest && was_at_rest_;
     was_at_rest_ = is_at_rest;
     earlier_ = engine_.fields;
@@ -53,6 +58,12 @@ class SteadyState final : public Integrator {
   }
 
  private:
+  /// From the window's start on.
+  bool has_events_ahead() {
+    const Interval ahead{earlier_time_, end_};
+    return forcing_.first_switch(ahead) || !forcing_.is_straight(ahead, negligible_forcing, end_);
+  }
+
   bool rested_for(double window) {
     Slots slots = engine_.fields;
     slots.insert(slots.end(), earlier_.begin(), earlier_.end());
@@ -76,6 +87,8 @@ class SteadyState final : public Integrator {
 
   Engine& engine_;
   double least_rate_;
+  double end_;
+  Forcing forcing_{engine_.system};
   std::unique_ptr<Integrator> scheme_;
   CompiledLevel* compare_;
   Slots earlier_;
@@ -87,9 +100,9 @@ class SteadyState final : public Integrator {
 
 }  // namespace
 
-std::unique_ptr<Integrator> stopping_at_steady_state(Engine& engine, double least_rate,
+std::unique_ptr<Integrator> stopping_at_steady_state(Engine& engine, const Timing& timing,
                                                      std::unique_ptr<Integrator> scheme) {
-  return std::make_unique<SteadyState>(engine, least_rate, std::move(scheme));
+  return std::make_unique<SteadyState>(engine, timing, std::move(scheme));
 }
 
 }  // namespace equipde
