@@ -131,21 +131,22 @@ void CheckpointSlots::save(const Checkpoint& checkpoint, std::size_t frame) {
   std::size_t stored = 0;
   std::uint32_t sum = 0;
   for (int plane = 0; plane < plane_count; ++plane) {
-    std::optional<int> field = field_of[plane];
+    bool is_in_frame = field_of[plane].has_value();
+    const int field = field_of[plane].value_or(0);
     for_each_band(nx_, ny_, [&](int first_row, std::span<double> band) {
       checkpoint.rows(plane, first_row, band);
       sum = checksum(std::as_bytes(band), sum);
-      if (field && !frame_has(*field, frame, first_row, band)) {
+      if (is_in_frame && !frame_has(field, frame, first_row, band)) {
         for_each_band(nx_, first_row, [&](int row, std::span<double> passed_over) {
-          read(fields_[*field], frame, row, passed_over);
+          read(fields_[field], frame, row, passed_over);
           write(planes, stored, row, passed_over);
         });
-        field.reset();
+        is_in_frame = false;
       }
-      if (!field) write(planes, stored, first_row, band);
+      if (!is_in_frame) write(planes, stored, first_row, band);
     });
-    lines["places"] +=
-        field ? fmt::format("{} {} ", field_names_[*field], frame) : fmt::format("{} {} ", in_slot, stored++);
+    lines["places"] += is_in_frame ? fmt::format("{} {} ", field_names_[field], frame)
+                                   : fmt::format("{} {} ", in_slot, stored++);
   }
   lines["crc32"] = fmt::to_string(sum);
 

@@ -64,7 +64,7 @@ template <bool slope, class C>
 __device__ __forceinline__ C look_up(const CurveTable& curve, C x) {
 #pragma unroll
   for (int i = 0; i < C::count; ++i)
-    x.at[i] = static_cast<typename C::Real>(slope ? curve.slope(x.at[i]) : curve.value(x.at[i]));
+    x.at[i] = static_cast<C::Real>(slope ? curve.slope(x.at[i]) : curve.value(x.at[i]));
   return x;
 }
 

@@ -138,7 +138,8 @@ Walls::Walls(const System& system, int width)
       WallCondition wall{Kind::gradient, {system.tree->constant(0)}};
       if (!system.block.is_cut(side)) {
         wall = field->walls[index_of(side)];
-        wall.data.value = face_means(wall.data.value, wall.kind == Kind::gradient ? field->conductivity : std::nullopt, side, system);
+        wall.data.value = face_means(
+            wall.data.value, wall.kind == Kind::gradient ? field->conductivity : std::nullopt, side, system);
       }
       const Expr data = wall.data.value;
       const bool responds = data.depends(on_slots);

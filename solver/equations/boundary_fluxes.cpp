@@ -32,7 +32,7 @@ class WeightedCuts {
 
   /// The weighted mean in each cell. Cells without cuts get some cut's value, which is sure to be finite.
   template <class Value>
-  [[nodiscard]] Expr mean(Value value) const {
+  [[nodiscard]] Expr mean(const Value& value) const {
     const Field& totals = tree_.cell_data_at(total_.node().index).cells;
     Field means(grid_.x.cells, grid_.y.cells);
     const auto own = std::ranges::find_if(cuts_, [&](const Cut& cut) { return block_.owns(cut.cell); });

@@ -12,8 +12,8 @@
 #include "solver/cases/case_data.hpp"
 #include "solver/cases/case_tables.hpp"
 #include "solver/equations/cell_means.hpp"
-#include "solver/expressions/calculus.hpp"
 #include "solver/equations/wall_geometry.hpp"
+#include "solver/expressions/calculus.hpp"
 
 namespace equipde {
 namespace {
@@ -26,7 +26,8 @@ Expr normal_from(Expr first, Expr second) {
 /// Of a formula in x and y, by the midpoint rule like the engine's.
 double static_integral(Expr integrand, const System& system) {
   const Block& block = system.block;
-  const Field cells = sample_cells(swept_length(*integrand.tree) * system.volume() * cell_means(integrand, system), block.grid);
+  const Field cells = sample_cells(
+      swept_length(*integrand.tree) * system.volume() * cell_means(integrand, system), block.grid);
   std::vector<double> rows;
   for (int y = block.own.begin; y < block.own.end; ++y) {
     long double sum = 0;

@@ -18,9 +18,10 @@ namespace equipde {
 /// The same for initial data, in which t is 0.
 [[nodiscard]] Expr initial_cell_means(Expr written, const System& system);
 
-/// A wall's data, with their means over its faces. For a gradient pass the `conductivity`: what must add up is
-/// the flux, which is reckoned with that at the face's centre. A process may call it alone.
-[[nodiscard]] Expr face_means(Expr written, std::optional<Expr> conductivity, Side side, const System& system);
+/// A wall's data, with their means over its faces. For a gradient pass the `conductivity`: what must add up
+/// is the flux, which is reckoned with that at the face's centre. A process may call it alone.
+[[nodiscard]] Expr face_means(Expr written, std::optional<Expr> conductivity, Side side,
+                              const System& system);
 
 /// NaN where `region` is zero, which leaves that part out of its means.
 [[nodiscard]] Expr only_within(std::optional<Expr> region, Expr profile);

@@ -155,6 +155,7 @@ void System::discretize() {
 
 std::vector<Expr> System::formulas() const {
   std::vector<Expr> all;
+  all.reserve(equations.size() + definitions.size() + integrands.size());
   for (const Equation& equation : equations) all.push_back(equation.rate.value);
   for (const Definition& definition : definitions) all.push_back(definition.value.value);
   for (const Located<Expr>& integrand : integrands) all.push_back(integrand.value);
@@ -172,6 +173,7 @@ const SystemField& System::field_at(Place place) const {
 
 std::vector<const SystemField*> System::with_ghosts() const {
   std::vector<const SystemField*> fields;
+  fields.reserve(equations.size() + walled.size());
   for (const Equation& equation : equations) fields.push_back(&equation);
   for (const int index : walled) fields.push_back(&definitions[index]);
   return fields;

@@ -88,6 +88,7 @@ class SystemReader {
     for (const Declared& field : fields_) read_data(field);
 
     std::vector<std::string> unsolved;
+    unsolved.reserve(fields_.size());
     for (const Declared& field : fields_) unsolved.push_back(derivative_name(field.name(), field.order));
     std::ranges::sort(unsolved);  // Noise is numbered in this order.
     for (const std::string& name : unsolved) scope_.require(name);

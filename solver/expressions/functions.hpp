@@ -23,8 +23,8 @@ struct Function {
 /// Without sum, noise and integral, which the parser reads itself.
 [[nodiscard]] std::span<const Function> functions();
 
-/// What to write instead of a name or a sign that other tools use, if it is one. `is_defined` says whether the
-/// case has a name.
+/// What to write instead of a name or a sign that other tools use, if it is one. `is_defined` says whether
+/// the case has a name.
 [[nodiscard]] std::optional<std::string> advice_on(std::string_view foreign,
                                                    const std::function<bool(std::string_view)>& is_defined);
 

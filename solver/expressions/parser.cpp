@@ -91,8 +91,8 @@ class Parser::Reader {
   [[noreturn]] void fail(std::string_view what) const { throw InputError(formula_.where, what); }
 
   /// The end of the text from one token up to the next to be read, on one line.
-  [[nodiscard]] std::string text_since(const char* start, std::size_t shown) const {
-    const std::string_view all(start, peek().data());
+  [[nodiscard]] std::string text_since(std::string_view start, std::size_t shown) const {
+    const std::string_view all(start.begin(), peek().begin());
     std::string text(all.substr(all.size() - std::min(all.size(), shown)));
     std::ranges::replace_if(text, is_space, ' ');
     return text;
@@ -104,7 +104,7 @@ class Parser::Reader {
 
   [[noreturn]] void unexpected(std::string_view wanted) const {
     constexpr std::size_t shown = 24;
-    const std::string context = text_since(formula_.value.data(), shown);
+    const std::string context = text_since(formula_.value, shown);
     const std::optional<std::string> instead =
         parser_.values_.contains(peek()) ? std::nullopt : advice(peek());
     fail(fmt::format("expected {} {}, but found {}{}", wanted,
@@ -127,7 +127,7 @@ class Parser::Reader {
       return operation();
     } catch (const ShapeError& error) {
       constexpr std::size_t shown = 60;
-      std::string text = text_since(tokens_[first].data(), shown);
+      std::string text = text_since(tokens_[first], shown);
       text.erase(text.find_last_not_of(' ') + 1);
       fail(fmt::format("in \"{}\", {}", text, error.what()));
     }
@@ -285,6 +285,7 @@ class Parser::Reader {
     if (find_function(name) != nullptr || std::ranges::count(special_forms, name) > 0)
       fail(fmt::format("{0} is a function; write {0}(...)", name));
     std::vector<std::string> known;
+    known.reserve(parser_.values_.size());
     for (const auto& [defined, value] : parser_.values_) known.push_back(defined);
     known.insert(known.end(), variables.begin(), variables.end());
     unknown("name", name, known);

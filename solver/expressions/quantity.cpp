@@ -13,10 +13,12 @@ bool is_condition(const Quantity& a) { return a.parts.size() == 1 && a.guard == 
 
 bool is_zero(const Quantity& a) { return a.parts.size() == 1 && a.parts[0].constant() == 0; }
 
-/// Gives `result`, which was computed from the operands alone, itself as its guard if they are all conditions or
-/// constants, and not all constants.
+/// Gives `result`, which was computed from the operands alone, itself as its guard if they are all conditions
+/// or constants, and not all constants.
 Quantity with_own_guard(Quantity result, const Quantity& a, const Quantity& b) {
-  const auto is_stepwise = [](const Quantity& q) { return is_condition(q) || (q.parts.size() == 1 && q.parts[0].constant()); };
+  const auto is_stepwise = [](const Quantity& q) {
+    return is_condition(q) || (q.parts.size() == 1 && q.parts[0].constant());
+  };
   if (is_stepwise(a) && is_stepwise(b) && (a.guard || b.guard)) result.guard = result.parts[0];
   return result;
 }
@@ -92,7 +94,9 @@ Quantity operator+(const Quantity& a, const Quantity& b) { return summed(Op::add
 Quantity operator-(const Quantity& a, const Quantity& b) { return summed(Op::subtract, a, b); }
 
 Quantity operator*(const Quantity& a, const Quantity& b) {
-  const auto times = [&](Expr left, Expr right) { return hidden(b.guard, left, hidden(a.guard, right, left * right)); };
+  const auto times = [&](Expr left, Expr right) {
+    return hidden(b.guard, left, hidden(a.guard, right, left * right));
+  };
   Quantity product;
   if (a.shape() == Shape::scalar) {
     product = b.each([&](Expr part) { return times(a.parts[0], part); });
@@ -105,8 +109,9 @@ Quantity operator*(const Quantity& a, const Quantity& b) {
       product.parts.push_back(first + times(a.parts[i / columns * 2 + 1], b.parts[columns + i % columns]));
     }
   } else {
-    throw ShapeError(b.shape() == Shape::vector ? "cannot multiply two vectors; write dot(v, w)"
-                                                : "cannot multiply a vector by a matrix; write matrix * vector");
+    throw ShapeError(b.shape() == Shape::vector
+                         ? "cannot multiply two vectors; write dot(v, w)"
+                         : "cannot multiply a vector by a matrix; write matrix * vector");
   }
   product.guard = a.guard && b.guard ? *a.guard * *b.guard : (a.guard ? a.guard : b.guard);
   return with_own_guard(std::move(product), a, b);
@@ -115,7 +120,9 @@ Quantity operator*(const Quantity& a, const Quantity& b) {
 Quantity operator/(const Quantity& a, const Quantity& b) {
   const Expr divisor = b.scalar("a divisor");
   Quantity quotient = a.each([&](Expr part) {
-    return a.guard && !std::isnormal(divisor.constant().value_or(0)) ? call(Op::gate, *a.guard, part / divisor) : part / divisor;
+    return a.guard && !std::isnormal(divisor.constant().value_or(0))
+               ? call(Op::gate, *a.guard, part / divisor)
+               : part / divisor;
   });
   quotient.guard = a.guard;
   return quotient;

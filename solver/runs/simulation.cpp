@@ -237,6 +237,7 @@ const Operator& Simulation::used_operator() const { return state_->op; }
 std::vector<std::string> Simulation::schemes() const {
   const System& system = state_->system;
   std::vector<NodeId> roots;
+  roots.reserve(system.equations.size() + system.walled.size());
   for (const Equation& equation : system.equations) roots.push_back(equation.rate.value.id);
   for (const int index : system.walled) roots.push_back(system.definitions[index].value.value.id);
   std::set<std::string, std::greater<>> names;

@@ -4,4 +4,4 @@ file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/solver/expressions/*.c
 add_executable(formula_fuzzer formula_fuzzer.cpp ${sources})
 target_compile_options(formula_fuzzer PRIVATE -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_link_options(formula_fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)
-target_link_libraries(formula_fuzzer PRIVATE equipde_solver OpenMP::OpenMP_CXX)
+target_link_libraries(formula_fuzzer PRIVATE equipde_solver OpenMP::OpenMP_CXX Eigen3::Eigen)

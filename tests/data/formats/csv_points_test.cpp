@@ -1,5 +1,6 @@
 #include "data/formats/csv_points.hpp"
 
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <fstream>
@@ -84,7 +85,7 @@ TEST_F(CsvPoints, DatesBecomeSecondsSinceTheFirst) {
 TEST_F(CsvPoints, AmbiguousDatesAreRefusedWithTheFormToUse) {
   for (const std::string date :
        {"01/02/2024", "1.2.2024 12:00", "Feb 1 2024", "12:30", "2023-02-29", "20240201"}) {
-    EXPECT_THAT(refusal("when,T\n" + date + ",1\n" + date + ",2\n"),
+    EXPECT_THAT(refusal(fmt::format("when,T\n{0},1\n{0},2\n", date)),
                 AllOf(StartsWith("a.csv:2: column 1"), HasSubstr(date), HasSubstr("2024-03-01")));
   }
   EXPECT_THAT(refusal("2024-01-01 00:00Z,1\n2024-01-02 00:00,2\n"), HasSubstr("time zone"));

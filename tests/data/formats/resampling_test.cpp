@@ -31,7 +31,7 @@ std::vector<double> resampled_row(const std::vector<double>& values, const Targe
 }
 
 TEST(Resampling, IsExactForPlanesAndStaysWithinTheRangeAtAnyRatio) {
-  std::mt19937 random(1);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (int trial = 0; trial < 200; ++trial) {
     const auto some_axis = [&] { return unit_axis(2 + static_cast<int>(random() % 20)); };
     const std::array from{some_axis(), some_axis()};

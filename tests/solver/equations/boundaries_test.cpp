@@ -21,7 +21,7 @@ class RandomBodies : public ::testing::TestWithParam<int> {
   double between(double low, double high) { return std::uniform_real_distribution(low, high)(random_); }
 
   template <class... Choices>
-  std::string one_of(Choices... choices) {
+  std::string one_of(const Choices&... choices) {
     return std::vector<std::string>{choices...}[random_() % sizeof...(choices)];
   }
 
