@@ -345,12 +345,42 @@ std::optional<Box> Quadrature::small_feature(const Box& box) {
   return is_small && !parts.empty() ? std::optional(hull) : std::nullopt;
 }
 
+bool Quadrature::is_undecidable(const Box& box) {
+  const auto speck = [](Interval span, double share) {
+    const double point = std::lerp(span.low, span.high, share);
+    return Interval{point, point}.widened(1e-8 * span.width());
+  };
+  // Near the corners and the middle, on no line that a formula would single out.
+  constexpr std::array<std::array<double, 2>, 5> shares{
+      {{0.00113, 0.00271}, {0.99817, 0.00347}, {0.00419, 0.99859}, {0.99683, 0.99937}, {0.48713, 0.52391}}};
+  return std::ranges::any_of(shares, [&](const auto& share) {
+    return bounds({speck(box.x, share[0]), speck(box.y, share[1])}).may_switch();
+  });
+}
+
+double Quadrature::sampled_mean(const Box& box) {
+  // A Fibonacci lattice, which favours no direction.
+  constexpr int points = 233;
+  constexpr int stride = 144;
+  double sum = 0;
+  int defined = 0;
+  for (int i = 0; i < points; ++i) {
+    const double value = values_(std::lerp(box.x.low, box.x.high, (i + 0.5) / points),
+                                 std::lerp(box.y.low, box.y.high, (i * stride % points + 0.5) / points));
+    if (!std::isfinite(value)) continue;
+    sum += value;
+    ++defined;
+  }
+  return defined > 0 ? of_line(sum / defined) : NAN;
+}
+
 double Quadrature::mean(const Box& cell) {
   findings_ = {};
   if (has_pole(bounds(cell))) return of_line(at_centre(cell).value);
   const Box box = inside(cell);
   const Bounds range = bounds(box);
   if (has_pole(range)) return of_line(at_centre(cell).value);
+  if (range.may_switch() && is_undecidable(box)) return sampled_mean(box);
   const std::optional<double> smooth = smooth_mean(box, range);
   if (smooth) return *smooth;
   const std::optional<Box> feature =

@@ -103,6 +103,9 @@ class Quadrature {
   [[nodiscard]] std::vector<Piece> pieces_along(Axis axis, const Box& segment);
   [[nodiscard]] static Average average_of(std::span<const Piece> pieces);
   [[nodiscard]] std::optional<double> smooth_mean(const Box& box, const Bounds& range);
+  /// Whether bounds allow a switch on a whole area, as for `max(x, y) == x`, so that no search would end.
+  [[nodiscard]] bool is_undecidable(const Box& box);
+  [[nodiscard]] double sampled_mean(const Box& box);
   [[nodiscard]] double mean_of_lines(const Box& box);
   /// A box of less than half the size, around which the formula is level.
   [[nodiscard]] std::optional<Box> small_feature(const Box& box);
