@@ -145,11 +145,12 @@ Expr with_edge_values(const System& system, const WeightedCuts& cuts, Expr flux,
                     : system.field_in(slot).edge.all_parts();
     for (const auto& [applies, kind, written] : parts) {
       const Expr data = cuts.on_outline(written);
-      const Expr response = cuts.on_outline(applies) * slope_in(in_cell, slot);
+      const Expr share = cuts.on_outline(applies);
+      const Expr response = share * slope_in(in_cell, slot);
       if (kind == Wall::Kind::value) to_values = to_values + response * (data - tree.slot(slot));
       if (kind != Wall::Kind::gradient) continue;
       per_distance = per_distance + system.grid.spacing * response * data;
-      biot = biot + system.grid.spacing * cuts.on_outline(applies) * call(Op::max, -slope_in(data, slot), 0);
+      biot = biot + system.grid.spacing * share * call(Op::max, -slope_in(data, slot), 0);
     }
   }
   const Expr distance =
@@ -381,7 +382,7 @@ Expr Discretizer::diffusion_through_wall(Diffusing written, Closure closure, Sid
   if (closure.takes_flux_form || !suits_wide_stencils(k, u)) {
     // What the corners' fluxes carry along a wall adds up to those at its ends, which it shares with its
     // neighbours.
-    for (const Side end : {low_side(tangent_of(side)), high_side(tangent_of(side))}) {
+    for (const Side end : sides_across(tangent_of(side))) {
       if (walls_.has(end))
         flux =
             flux + call(Op::gate, walls_.is_beside(end), 0.5 * corner_flux(faces, value(u, true), side, end));

@@ -163,7 +163,7 @@ std::optional<Expr> Discretizer::gradient_from_fluxes(const Ramped& operand, Axi
   const Expr is_free = system_.domain ? indicator(*system_.domain, Regions::free) : tree_.constant(1);
   Expr flux = tree_.constant(0);
   Expr count = flux;
-  for (const Side side : {low_side(axis), high_side(axis)}) {
+  for (const Side side : sides_across(axis)) {
     flux = flux + faces.on(side) * ((is_low(side) ? -1 / h : 1 / h) * rise(u, side) + slope);
     count = count + shift(is_free, towards(side));
   }

@@ -96,7 +96,7 @@ Expr Discretizer::reflected_at_closed_walls(Expr term) {
   const Expr position = tree_.coordinate(axis);
   Expr past_closed = tree_.constant(0);
   Expr past_open = past_closed;
-  for (const Side side : {low_side(axis), high_side(axis)}) {
+  for (const Side side : sides_across(axis)) {
     const Expr wall = walls_.inside(side, 0);
     Expr& is_past = closed_walls(term)[index_of(side)] ? past_closed : past_open;
     is_past = is_past + (is_low(side) ? call(Op::less, position, wall) : call(Op::less, wall, position));
@@ -203,7 +203,7 @@ Expr Discretizer::gradient_on_faces(Expr operand, Axis along, Expr term, const R
   }
   // Beside a closed wall the mirror image says nothing of the slope, so the difference is one-sided.
   Expr weight = tree_.constant(1);
-  for (const Side side : {low_side(along), high_side(along)}) {
+  for (const Side side : sides_across(along)) {
     const auto is_even = [&](int slot) {
       const WallCondition& wall = system_.field_in(slot).walls[index_of(side)];
       return wall.is_insulated() || !wall.has_ghosts;

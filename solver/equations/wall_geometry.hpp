@@ -7,8 +7,8 @@
 
 namespace equipde {
 
-constexpr Side low_side(Axis axis) { return axis == Axis::x ? Side::left : Side::bottom; }
-constexpr Side high_side(Axis axis) { return axis == Axis::x ? Side::right : Side::top; }
+constexpr Side low_side(Axis axis) { return sides_across(axis).front(); }
+constexpr Side high_side(Axis axis) { return sides_across(axis).back(); }
 constexpr Side opposite(Side side) {
   return is_low(side) ? high_side(normal_of(side)) : low_side(normal_of(side));
 }
@@ -42,7 +42,7 @@ class WallGeometry {
   /// 0 in the cells whose high face along the axis is one of the closed walls, and otherwise 1.
   [[nodiscard]] Expr is_open(Axis axis, const PerSide<bool>& is_closed) const {
     Expr open = tree_.constant(1);
-    for (const Side side : {low_side(axis), high_side(axis)}) {
+    for (const Side side : sides_across(axis)) {
       if (is_closed[index_of(side)]) open = open * (1 - is_at(side, is_low(side) ? -0.5 : 0.5));
     }
     return open;
